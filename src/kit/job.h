@@ -1,0 +1,33 @@
+// What the programs in main/ hand to your code, and the two functions that they call.
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "kit/app.h"
+
+namespace kit {
+
+struct CoordinatorOptions {
+  std::vector<std::string> files;  // At least one. Each has been found readable.
+  int reducers = 10;
+  std::chrono::milliseconds task_timeout = std::chrono::seconds(10);
+  std::string endpoint;
+};
+
+struct WorkerOptions {
+  std::chrono::milliseconds rpc_timeout = std::chrono::seconds(2);
+  std::string endpoint;
+};
+
+}  // namespace kit
+
+namespace mr {
+
+// Each is the whole life of its process. Returning exits with status 0. An exception is printed,
+// and exits with status 1.
+void run_coordinator(const kit::CoordinatorOptions& options);
+void run_worker(const kit::WorkerOptions& options, const kit::App& app);
+
+}  // namespace mr

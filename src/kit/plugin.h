@@ -1,0 +1,14 @@
+// Loads an application from its .so file.
+#pragma once
+
+#include <filesystem>
+
+#include "kit/app.h"
+
+namespace kit {
+
+// Returns the app that `path` exports. It stays loaded until the process ends.
+// Throws, naming the cause, if the file is not an app or was built for another interface version.
+const App& load_app(const std::filesystem::path& path);
+
+}  // namespace kit

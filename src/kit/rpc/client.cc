@@ -1,0 +1,153 @@
+#include <cstdio>
+#include <cstring>
+#include <mutex>
+#include <set>
+
+#include "kit/error.h"
+#include "kit/rpc.h"
+#include "kit/rpc/endpoint.h"
+#include "kit/rpc/sockets.h"
+
+namespace kit {
+
+using namespace std::chrono_literals;
+using sockets::Clock;
+
+namespace {
+
+// The endpoints that this process has reached, so that a new client can tell that a server is gone
+// even if an earlier client was the one that met it.
+class Reached {
+ public:
+  static void add(const std::string& endpoint) {
+    const std::lock_guard lock(mutex_);
+    endpoints_.insert(endpoint);
+  }
+  static bool contains(const std::string& endpoint) {
+    const std::lock_guard lock(mutex_);
+    return endpoints_.contains(endpoint);
+  }
+
+ private:
+  static inline std::mutex mutex_;
+  static inline std::set<std::string> endpoints_;
+};
+
+}  // namespace
+
+// A REQ socket, and what its monitor has said of the server. ZeroMQ queues a request whether or not
+// anybody listens, so only the monitor can tell a slow server from a dead one.
+class RpcClient::Connection {
+ public:
+  Connection(const std::string& endpoint, std::chrono::milliseconds timeout)
+      : endpoint_(endpoint), file_(socket_file(endpoint)), timeout_(timeout) {
+    socket_.set(zmq::sockopt::linger, 0);
+    socket_.set(zmq::sockopt::req_relaxed, 1);    // May send again after a timeout...
+    socket_.set(zmq::sockopt::req_correlate, 1);  // ...and then ignores the earlier reply.
+    socket_.set(zmq::sockopt::reconnect_ivl, 5);
+    socket_.set(zmq::sockopt::reconnect_ivl_max, 50);
+    socket_.set(zmq::sockopt::maxmsgsize, static_cast<std::int64_t>(max_message_size));
+    const int events = ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_DISCONNECTED;
+    if (zmq_socket_monitor(socket_.handle(), "inproc://monitor", events) != 0) {
+      fail_to("monitor", endpoint);
+    }
+    try {
+      sockets::despite_signals([&] { monitor_.connect("inproc://monitor"); });
+      sockets::despite_signals([&] { socket_.connect(endpoint); });
+    } catch (const zmq::error_t& error) {
+      fail("cannot connect to {}: {}", endpoint, error.what());
+    }
+  }
+
+  // ZeroMQ's thread would block for ever on an event for a monitor that has been closed.
+  ~Connection() { zmq_socket_monitor(socket_.handle(), nullptr, 0); }
+
+  // Returns the reply, or nothing if time ran out or the server is gone.
+  std::optional<std::string> round_trip(const std::string& request) {
+    // Requests sent before the server is up would all reach it at once, long after their timeouts.
+    if (server_ == Server::awaited) await_server();
+    read_monitor();
+    if (gone()) return std::nullopt;
+
+    sockets::send(socket_, request);
+    const auto deadline = Clock::now() + timeout_;
+    while (!gone() && sockets::wait({&socket_, &monitor_}, deadline)) {
+      read_monitor();
+      // Even if the server has just gone: its last reply may be waiting.
+      if (auto reply = sockets::receive(socket_)) return reply;
+    }
+    return std::nullopt;
+  }
+
+  bool gone() const { return server_ == Server::gone; }
+
+ private:
+  enum class Server { awaited, up, gone };
+
+  void read_monitor() {
+    while (const auto message = sockets::receive(monitor_)) {
+      std::uint16_t event = 0;
+      std::memcpy(&event, message->data(), sizeof event);
+      if (event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED && server_ == Server::awaited)
+        server_ = Server::up;
+      if (event == ZMQ_EVENT_DISCONNECTED && server_ == Server::up) server_ = Server::gone;
+    }
+  }
+
+  bool appears_within(Clock::duration patience) {
+    const auto deadline = Clock::now() + patience;
+    while (server_ == Server::awaited && sockets::wait({&monitor_}, deadline)) read_monitor();
+    if (server_ == Server::awaited) return false;
+    Reached::add(endpoint_);
+    return true;
+  }
+
+  void await_server() {
+    const auto just_before = std::chrono::system_clock::now() - 1s;
+    if (appears_within(3s)) return;
+    // A short job can be over before its last worker has started.
+    if (Reached::contains(endpoint_) || (file_ && SocketClaim::used_since(*file_, just_before))) {
+      std::fputs("the coordinator has already left\n", stderr);
+      server_ = Server::gone;
+      return;
+    }
+    std::fputs("waiting for a coordinator to start...\n", stderr);
+    if (!appears_within(57s)) {
+      fail("no coordinator came up at {} within a minute: start one in this folder", endpoint_);
+    }
+  }
+
+  std::string endpoint_;
+  std::optional<std::string> file_;
+  std::chrono::milliseconds timeout_;
+  Server server_ = Server::awaited;
+  zmq::context_t context_;
+  zmq::socket_t socket_{context_, zmq::socket_type::req};
+  zmq::socket_t monitor_{context_, zmq::socket_type::pair};
+};
+
+RpcClient::RpcClient(const std::string& endpoint, std::chrono::milliseconds timeout)
+    : connection_(std::make_unique<Connection>(endpoint, timeout)) {}
+
+RpcClient::~RpcClient() = default;
+
+RpcStatus RpcClient::exchange(std::string_view method, std::string_view body, std::string& error,
+                              const std::function<void(const msgpack::object&)>& on_reply) {
+  const auto bytes = connection_->round_trip(seal(method, body));
+  if (!bytes) return connection_->gone() ? RpcStatus::gone : RpcStatus::timeout;
+  try {
+    const Envelope reply(*bytes);
+    if (reply.label() == "ok") {
+      on_reply(reply.body());
+      return RpcStatus::ok;
+    }
+    error = decode<std::string>(reply.body());
+  } catch (const msgpack::type_error&) {
+    error = fmt::format("a member of the reply to {} has the wrong type", method);
+  } catch (const std::runtime_error& malformed) {
+    error = malformed.what();
+  }
+  return RpcStatus::error;
+}
+
+}  // namespace kit

@@ -1,0 +1,37 @@
+#include "kit/rpc/message.h"
+
+#include "kit/error.h"
+
+namespace kit {
+
+std::string seal(std::string_view label, std::string_view body) {
+  constexpr char array_of_two = '\x92';
+  std::string bytes = array_of_two + encode(std::string(label));
+  bytes += body;
+  // ZeroMQ would drop the connection, which looks just like a server that has gone.
+  if (bytes.size() > max_message_size) {
+    fail("a message of {} bytes passes the limit of {}: send bulk data through files", bytes.size(),
+         max_message_size);
+  }
+  return bytes;
+}
+
+Envelope::Envelope(std::string_view bytes) {
+  // Unlimited, msgpack would believe five bytes that announce an array of four billion.
+  const std::size_t size = bytes.size();
+  const msgpack::unpack_limit limits(size, size, size, size, size, max_message_depth);
+  std::size_t used = 0;
+  try {
+    parsed_ = msgpack::unpack(bytes.data(), size, used, nullptr, nullptr, limits);
+  } catch (const std::exception& error) {
+    fail("malformed message: {}", error.what());
+  }
+  const msgpack::object& all = parsed_.get();
+  if (used != size || all.type != msgpack::type::ARRAY || all.via.array.size != 2 ||
+      all.via.array.ptr[0].type != msgpack::type::STR) {
+    fail("malformed message: it is not one array of a name and a body");
+  }
+  all.via.array.ptr[0].convert(label_);
+}
+
+}  // namespace kit

@@ -1,0 +1,60 @@
+// Turns messages into bytes and back. On the wire, each is one msgpack array of two:
+//   a request  [method, body]
+//   a reply    ["ok", body] or ["error", text]
+#pragma once
+
+#include <msgpack.hpp>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+namespace kit {
+
+inline constexpr std::size_t max_message_size = 16 << 20;
+inline constexpr std::size_t max_message_depth = 32;
+
+// A struct with no members, or one that uses MSGPACK_DEFINE_MAP.
+template <class T>
+concept Message = std::is_default_constructible_v<T> &&
+    (std::is_empty_v<T> ||
+     requires(T message, msgpack::object body) { message.msgpack_unpack(body); });
+
+// A reply with nothing to say.
+struct NoReply {};
+
+template <class T>
+std::string encode(const T& message) {
+  msgpack::sbuffer buffer(256);
+  if constexpr (std::is_empty_v<T>) {
+    msgpack::packer(buffer).pack_map(0);
+  } else {
+    msgpack::pack(buffer, message);
+  }
+  return {buffer.data(), buffer.size()};
+}
+
+// Throws msgpack::type_error if a member has the wrong type.
+template <class T>
+T decode(const msgpack::object& body) {
+  T message{};
+  if constexpr (!std::is_empty_v<T>) body.convert(message);
+  return message;
+}
+
+// Returns the array of `label` and an encoded body. Throws if that passes max_message_size.
+std::string seal(std::string_view label, std::string_view body);
+
+// The reverse of seal, safe on any bytes: it throws if they are not one such array within the
+// limits.
+class Envelope {
+ public:
+  explicit Envelope(std::string_view bytes);
+  const std::string& label() const { return label_; }
+  const msgpack::object& body() const { return parsed_.get().via.array.ptr[1]; }
+
+ private:
+  msgpack::object_handle parsed_;
+  std::string label_;
+};
+
+}  // namespace kit

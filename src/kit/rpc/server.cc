@@ -1,0 +1,80 @@
+#include <sys/stat.h>
+
+#include <map>
+#include <optional>
+
+#include "kit/error.h"
+#include "kit/rpc.h"
+#include "kit/rpc/endpoint.h"
+#include "kit/rpc/sockets.h"
+
+namespace kit {
+
+struct RpcServer::State {
+  std::optional<SocketClaim> claim;  // First, so that it outlasts the socket.
+  zmq::context_t context;
+  zmq::socket_t socket{context, zmq::socket_type::rep};
+  std::map<std::string, Method> methods;
+
+  // REP must answer every request, or it can never receive another.
+  std::string answer(const std::string& bytes) {
+    try {
+      const Envelope request(bytes);
+      const auto method = methods.find(request.label());
+      if (method == methods.end()) fail("no handler for the method {}", request.label());
+      try {
+        return seal("ok", method->second(request.body()));
+      } catch (const msgpack::type_error&) {
+        fail("a member of the {} request has the wrong type", request.label());
+      }
+    } catch (...) {
+      constexpr std::size_t longest_error = 4096;
+      return seal("error", encode(current_error().substr(0, longest_error)));
+    }
+  }
+};
+
+RpcServer::RpcServer(const std::string& endpoint) : state_(std::make_unique<State>()) {
+  zmq::socket_t& socket = state_->socket;
+  socket.set(zmq::sockopt::linger,
+             1000);  // Long enough for the last reply; the default is forever.
+  socket.set(zmq::sockopt::maxmsgsize, static_cast<std::int64_t>(max_message_size));
+
+  const auto file = socket_file(endpoint);
+  if (file) {
+    state_->claim.emplace(*file);
+    // The file's mode would leave a gap between bind and chmod, so ask who is calling as well.
+    const uid_t user = geteuid();
+    if (zmq_setsockopt(socket.handle(), ZMQ_IPC_FILTER_UID, &user, sizeof user) != 0) {
+      fail_to("restrict", endpoint);
+    }
+  }
+  try {
+    sockets::despite_signals([&] { socket.bind(endpoint); });
+  } catch (const zmq::error_t& error) {
+    fail("cannot listen on {}: {}", endpoint, error.what());
+  }
+  if (file && chmod(file->c_str(), 0600) != 0) fail_to("restrict", endpoint);
+}
+
+RpcServer::~RpcServer() = default;
+
+void RpcServer::add_method(std::string_view name, Method method) {
+  if (!state_->methods.emplace(name, std::move(method)).second) {
+    fail("two handlers for the method {}: each request type needs a name of its own", name);
+  }
+}
+
+bool RpcServer::serve_one(std::chrono::milliseconds patience) {
+  constexpr std::chrono::milliseconds a_year = std::chrono::years(1);  // So that max() cannot wrap.
+  const auto deadline = sockets::Clock::now() + std::min(patience, a_year);
+  while (sockets::wait({&state_->socket}, deadline)) {
+    if (const auto request = sockets::receive(state_->socket)) {
+      sockets::send(state_->socket, state_->answer(*request));
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace kit
