@@ -1,0 +1,34 @@
+// MapReduce in one process and one thread: the answer that every other runner must match.
+#include "kit/atomic_file.h"
+#include "kit/command_line.h"
+#include "kit/groups.h"
+#include "kit/map_file.h"
+#include "kit/output_folder.h"
+#include "kit/plugin.h"
+
+namespace {
+
+void run(const kit::App& app, const std::vector<std::string>& files) {
+  const kit::OutputFolder folder(files);
+
+  kit::Groups groups(app);
+  for (const std::string& file : files) kit::map_file(app, file, groups);
+
+  kit::AtomicFile output(kit::output_name(0));
+  groups.emit_reduced([&](std::string_view key, std::string_view value) {
+    output.write({key, " ", value, "\n"});
+  });
+  output.commit();
+  folder.remove_outputs(1);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  std::string app;
+  std::vector<std::string> files;
+  kit::CommandLine command("Runs an app in one process. Writes mr-out-0, sorted by key.");
+  command.text("APP.so", app, "The application");
+  command.texts("FILE", files, "The input files");
+  return command.run(argc, argv, [&] { run(kit::load_app(app), files); });
+}

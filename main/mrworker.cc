@@ -1,0 +1,19 @@
+// Loads the app, then hands over to mr::run_worker.
+#include "kit/command_line.h"
+#include "kit/job.h"
+#include "kit/plugin.h"
+#include "kit/rpc/endpoint.h"
+
+int main(int argc, char** argv) {
+  kit::WorkerOptions options;
+  std::string app;
+  kit::CommandLine command("Runs tasks for the coordinator that was started in the same folder.");
+  command.text("--endpoint", options.endpoint, "Where it listens (default: private to this folder)",
+               kit::CommandLine::Need::optional);
+  command.seconds("--rpc-timeout", options.rpc_timeout, "How long to wait for each reply");
+  command.text("APP.so", app, "The application");
+  return command.run(argc, argv, [&] {
+    if (options.endpoint.empty()) options.endpoint = kit::default_endpoint();
+    mr::run_worker(options, kit::load_app(app));
+  });
+}

@@ -1,0 +1,20 @@
+pkg_check_modules(hwy REQUIRED IMPORTED_TARGET libhwy)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+
+add_library(app_text STATIC EXCLUDE_FROM_ALL common/runs.cc common/text.cc)
+target_include_directories(app_text PUBLIC .)
+target_link_libraries(app_text PUBLIC kit PkgConfig::hwy PkgConfig::utf8proc)
+
+# Each .cc file here becomes build/mrapps/NAME.so, so a new app needs no line in this file.
+add_custom_target(apps ALL)
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+list(FILTER sources EXCLUDE REGEX "_test\\.cc$")
+foreach(source IN LISTS sources)
+  get_filename_component(app "${source}" NAME_WE)
+  mrlab_plugin(${app} mrapps "${source}" app_text)
+  add_dependencies(apps ${app})
+endforeach()
+target_link_libraries(grep PRIVATE PkgConfig::re2)
+
+mrlab_test(apps_test SOURCES apps_test.cc LINKS app_text NEEDS apps)
