@@ -1,0 +1,1 @@
+"""The grader of the MapReduce lab, and the commands around it."""

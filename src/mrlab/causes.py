@@ -1,0 +1,71 @@
+"""The symptoms that the grader can name, and the two ways in which grading can go wrong."""
+
+from enum import Enum
+
+
+class GraderError(Exception):
+    """The grader could not do its work. Never the submission's fault, and never a score."""
+
+
+class Cause(Enum):
+    """Each has the rule that it breaks, and a question that leads to the bug but keeps the cure."""
+
+    def __init__(self, rule: int | None, question: str) -> None:
+        self.rule = rule
+        self.question = question
+
+    @property
+    def label(self) -> str:
+        """The stable name in results."""
+        return self.name.lower().replace("_", "-")
+
+    COMPILE_ERROR = None, "Does `make` build it?"
+    STUB = None, "docs/lab.md has the steps, in order."
+    LIMIT = None, "Is there a loop that never ends? docs/lab.md lists the limits."
+    NO_CONTACT = 6, "Do both programs use the endpoint in their options?"
+    CRASH = 13, "What was that process doing last, and what was unusual about its input?"
+    SANITIZER = 13, "Who else uses that memory, and for how long does it live?"
+    GAVE_UP = 6, "The job could have finished. What did that process find, and who left it so?"
+
+    REDUCE_TOO_EARLY = 1, "When does a map task count as done? Can one be counted twice?"
+    NEVER_STARTED = 1, "Where do the numbers of map and reduce tasks come from?"
+    WRONG_INPUT = 1, "Does map get the file's name as given, and its contents unchanged?"
+    WRONG_PARTITION = 2, "Is it kit::ihash(key) % reducers, with this job's number of reducers?"
+    NO_INTERMEDIATE_FILES = 2, "Where does a map task leave its output?"
+    WRONG_FILE = 3, "Which reduce task gets a key, and which number goes in its file's name?"
+    MISSING_KEYS = 3, "Follow one such key from map to the output. Where could it be dropped?"
+    DOUBLED_KEYS = 3, "Could one key reach reduce twice, or one file be written to twice?"
+    WRONG_VALUES = 3, "Does each value that map emits reach reduce once, and unchanged?"
+    STRAY_LINES = 3, "Is each line just a key, a space, and what reduce returned?"
+
+    NOT_PARALLEL = 4, "What does the coordinator tell a worker while another one is busy?"
+    NO_REPLY = 4, "Handlers run one at a time. What if one waits for what only another can do?"
+    WORKER_STUCK = 4, "What does that worker wait for between its task and its report?"
+    NEVER_DONE = 4, "Does the report reach the coordinator, with every member that it needs?"
+    REPEATED_TOO_SOON = 5, "When does a task's time start, and how long is it?"
+    NOT_REPEATED = 5, "Does every attempt at every kind of task time out, after --task-timeout?"
+
+    COORDINATOR_LEFT_EARLY = (
+        6,
+        "When does a task count as done? Could a report come too soon, twice, or about another?",
+    )
+    WORKER_LEFT_EARLY = 6, "Is having nothing to do, or getting no reply, the end of the job?"
+    COORDINATOR_STAYS = 6, "What does the coordinator still wait for? Will that always come?"
+    WORKER_STAYS = 6, "How does a worker learn that the job is over, and what does it do then?"
+    EXIT_STATUS = 6, "Is the end of the job, or a coordinator that is gone, an error?"
+
+    PARTIAL_OUTPUT = 8, "What would a reader of that file see at this moment?"
+    STRAY_OUTPUT = 8, "What would `cat mr-out-*` print at this moment?"
+    FALSE_SUCCESS = 11, "What does a reduce task do about a file that it cannot open?"
+    SPINNING = 12, "What does a worker do between being told to wait and asking again?"
+    OUTLIVED_COORDINATOR = 12, "Which outcomes can a call have, and which is worth trying again?"
+
+
+class Failure(Exception):
+    """The submission broke a rule."""
+
+    def __init__(self, cause: Cause, seen: str, excerpt: str = "") -> None:
+        super().__init__(seen)
+        self.cause = cause
+        self.seen = seen  # What happened, in a sentence or a few.
+        self.excerpt = excerpt  # What a compiler or a process printed.

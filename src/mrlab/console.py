@@ -1,0 +1,81 @@
+"""Tells results to a person at a terminal."""
+
+import os
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterable
+
+from rich.console import Console
+
+from mrlab.causes import Cause
+from mrlab.results import Report, Result
+from mrlab.scenario import Scenario
+from mrlab.text import printable, some
+
+_console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def say(text: str = "", style: str | None = None, indent: int = 0) -> None:
+    _console.print(textwrap.indent(printable(text), " " * indent), style=style)
+
+
+def list_tests(tests: Iterable[Scenario]) -> None:
+    for test in tests:
+        rules = ",".join(map(str, test.rules))
+        facts = f"{test.points} points  rules {rules:10}"
+        say(f"{test.group:10} {test.name:22} {facts} {test.summary}")
+
+
+class Narrator:
+    """Prints each result as it comes, and explains each cause once."""
+
+    def __init__(self, options: str, quiet: bool = False) -> None:
+        self._options = options  # What the command line needs to pick this submission.
+        self._quiet = quiet
+        self._explained: dict[Cause, str] = {}
+
+    def result(self, result: Result) -> None:
+        title = f"--- {result.scenario.name} test:"
+        if result.failure is None:
+            if result.status == "skipped" and not self._quiet:
+                say(f"{title} SKIPPED   {result.skipped_because}", "yellow")
+            elif not self._quiet:
+                say(f"{title} PASS", "green")
+            return
+        failure = result.failure
+        rule = f"rule {result.rule}, " if result.rule else ""
+        if first := self._explained.get(failure.cause):
+            say(f"{title} FAIL   ({rule}{failure.cause.label}, as in {first})", "red")
+            if failure.cause not in (Cause.STUB, Cause.COMPILE_ERROR):
+                say(failure.seen, indent=4)
+            return
+        self._explained[failure.cause] = result.scenario.name
+        say(f"{title} FAIL   ({rule}{failure.cause.label})", "bold red")
+        say(failure.seen, "bold", indent=4)
+        if failure.excerpt:
+            say(textwrap.indent(failure.excerpt, "| ", lambda _: True), indent=6)
+        if failure.cause not in (Cause.STUB, Cause.COMPILE_ERROR):
+            say(f"The test: {result.scenario.summary}", "dim", indent=4)
+            for event in result.log.story():
+                say(str(event), "dim", indent=5)
+        say(result.question, "cyan", indent=4)
+        files = f"      Files: {os.path.relpath(result.kept)}" if result.kept else ""
+        again = f"./test-mr.sh {result.scenario.name}{self._options} --seed {result.seed}"
+        say(f"Again: {again}{files}", indent=4)
+
+    def summary(self, report: Report, seconds: float) -> None:
+        causes = defaultdict(list)
+        for result in report.results:
+            if result.failure:
+                causes[result.failure.cause].append(result.scenario.name)
+        say()
+        for cause, names in causes.items():
+            say(f"{cause.label} fails {some(names)}.")
+        if len(report.runs) > 1:
+            failed = " ".join(map(str, report.failed_seeds)) or "none"
+            say(f"Of {len(report.runs)} seeds, these failed: {failed}")
+        say(f"Score: {report.score} of {report.max_score}, in {seconds:.1f} s")
+        if causes:
+            say("*** FAILED SOME TESTS", "bold red")
+        else:
+            say("*** PASSED ALL TESTS", "bold green")

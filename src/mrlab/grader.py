@@ -1,0 +1,178 @@
+"""Builds a submission and plays scenarios against it, side by side."""
+
+import asyncio
+import contextlib
+import shutil
+import tempfile
+import time
+from collections.abc import AsyncIterator, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+
+from mrlab import machine
+from mrlab.build import Builder, Programs
+from mrlab.causes import Cause, Failure, GraderError
+from mrlab.harness import watchdog
+from mrlab.harness.inotify import FolderWatcher
+from mrlab.harness.job import Host, Job
+from mrlab.launcher import Launcher
+from mrlab.paths import BUILD
+from mrlab.results import Result
+from mrlab.scenario import Scenario
+from mrlab.submission import Submission
+
+KEPT = BUILD / "failed"
+STRETCHES = (1, 3, 9)  # A test that a slow machine may have spoilt is run again, more patiently.
+TESTS_FOR_EACH_CPU = 20  # They mostly wait.
+BEFORE_SANITIZERS = ("wc", "crash")
+
+
+class Grader:
+    def __init__(self, host: Host, scratch: Path) -> None:
+        self.host = host
+        self.builder = Builder(host.launcher)
+        self.scratch = scratch
+        self.keep_in: Path | None = KEPT
+        at_once = min(TESTS_FOR_EACH_CPU * machine.cpus(), machine.memory() / watchdog.MOST_MEMORY)
+        self._slots = asyncio.Semaphore(max(2, int(at_once)))
+
+    async def grade(
+        self,
+        submission: Submission,
+        tests: Sequence[Scenario],
+        seed: int,
+        force_sanitizers: bool = False,
+    ) -> AsyncIterator[Result]:
+        """Yields the results in the order of `tests`. Those with builds of their own run last."""
+        passed = set()
+        plain = [test for test in tests if test.flavour == "plain"]
+        async for result in self._side_by_side(submission, plain, seed):
+            if result.status == "passed":
+                passed.add(result.scenario.name)
+            yield result
+        sanitized = [test for test in tests if test not in plain]
+        if force_sanitizers or passed.issuperset(BEFORE_SANITIZERS):
+            async for result in self._side_by_side(submission, sanitized, seed):
+                yield result
+        else:
+            reason = f"It runs once {' and '.join(BEFORE_SANITIZERS)} pass, or when it is named."
+            for test in sanitized:
+                yield Result(test, seed, "skipped", skipped_because=reason)
+
+    async def _side_by_side(
+        self, submission: Submission, tests: Sequence[Scenario], seed: int
+    ) -> AsyncIterator[Result]:
+        builds = {
+            flavour: asyncio.create_task(self._build(submission, flavour))
+            for flavour in {test.flavour for test in tests}
+        }
+
+        async def run(test: Scenario) -> Result:
+            try:
+                programs = await builds[test.flavour]
+            except Failure as failure:
+                return Result(test, seed, "failed", failure=failure)
+            if programs is None:
+                reason = (
+                    "This host cannot run that sanitizer, so the test is left out of the score."
+                )
+                return Result(test, seed, "skipped", skipped_because=reason, counts=False)
+            async with self._slots:
+                result = await self._run(programs, test, seed)
+            at_stub = result.failure and result.failure.cause is Cause.STUB
+            if at_stub and (stub := submission.first_stub()):
+                seen = f"There are stubs left. The first to fill in is {stub}."
+                return replace(result, failure=Failure(Cause.STUB, seen))
+            return result
+
+        running = [asyncio.create_task(run(test)) for test in tests]
+        try:
+            for task in running:
+                yield await task
+        finally:
+            for task in running:
+                task.cancel()
+            await asyncio.gather(*running, return_exceptions=True)
+
+    async def _build(self, submission: Submission, flavour: str) -> Programs | None:
+        if flavour != "plain" and not await self.builder.can_run(flavour):
+            return None
+        return await self.builder.build(submission, flavour)
+
+    async def _run(self, programs: Programs, test: Scenario, seed: int) -> Result:
+        started = time.monotonic()
+        for stretch in STRETCHES:
+            with tempfile.TemporaryDirectory(dir=self.scratch, ignore_cleanup_errors=True) as home:
+                rng = Random(f"{seed} {test.name}")
+                sanitized = test.flavour != "plain"
+                job = Job(self.host, programs, Path(home), rng, test.rules, stretch, sanitized)
+                try:
+                    await job.run(test.story)
+                except Failure as failure:
+                    self._check_own_disk(failure)
+                    if stretch != STRETCHES[-1] and _slowness_may_explain(job, failure):
+                        continue
+                    seconds = time.monotonic() - started
+                    kept = self._keep(job, test, failure)
+                    return Result(test, seed, "failed", seconds, failure, job.log, kept)
+                break
+        return Result(test, seed, "passed", time.monotonic() - started, log=job.log)
+
+    def _check_own_disk(self, failure: Failure) -> None:
+        if failure.cause is not Cause.LIMIT and shutil.disk_usage(self.scratch).free < 1 << 20:
+            raise GraderError(f"the disk that holds {self.scratch} is full")
+
+    def _keep(self, job: Job, test: Scenario, failure: Failure) -> Path | None:
+        if self.keep_in is None:
+            return None
+        kept = self.keep_in / test.name
+        shutil.rmtree(kept, ignore_errors=True)
+        with contextlib.suppress(OSError):  # Another grader may be keeping the same test.
+            kept.mkdir(parents=True, exist_ok=True)
+            for actor in job.actors:
+                name = actor.name.removeprefix("the ").replace(" ", "-")
+                (kept / f"{name}.log").write_text(actor.process.output, encoding="utf-8")
+            events = "".join(f"{event}\n" for event in job.log.events)
+            (kept / "events.log").write_text(events, encoding="utf-8")
+            if failure.cause is not Cause.LIMIT:
+                shutil.move(job.folder, kept)
+        return kept
+
+
+def _slowness_may_explain(job: Job, failure: Failure) -> bool:
+    """Whether a timeout expired that the scenario did not mean to."""
+    if failure.cause not in STALLS:
+        return False
+    outlasted = any(
+        attempt.reported_at - attempt.asked_at > job.task_timeout
+        for attempt in job.tasks.all_attempts()
+        if attempt.reported_at and not attempt.disturbed
+    )
+    return outlasted or job.clock.lost > job.clock.now
+
+
+STALLS = {
+    Cause.NOT_PARALLEL,
+    Cause.NEVER_DONE,
+    Cause.NEVER_STARTED,
+    Cause.NOT_REPEATED,
+    Cause.NO_REPLY,
+    Cause.NO_CONTACT,
+    Cause.WORKER_STUCK,
+    Cause.COORDINATOR_STAYS,
+}
+
+
+@contextlib.contextmanager
+def open_grader() -> Iterator[Grader]:
+    """Call inside the event loop. When the block ends, so has every process."""
+    # In /tmp whatever TMPDIR says: the path of a socket must be short.
+    with (
+        tempfile.TemporaryDirectory(
+            prefix="mrlab-", dir="/tmp", ignore_cleanup_errors=True
+        ) as scratch,
+        Launcher() as launcher,
+        contextlib.closing(FolderWatcher()) as watcher,
+    ):
+        yield Grader(Host(launcher, watcher), Path(scratch).resolve())

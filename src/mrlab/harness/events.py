@@ -1,0 +1,42 @@
+"""The one log of what happened in a job. Diagnoses and timelines are drawn from it."""
+
+import time
+from dataclasses import dataclass, field
+
+MOST_EVENTS = 20_000
+
+
+@dataclass(frozen=True)
+class Event:
+    seconds: float
+    actor: str  # "worker 2", "the coordinator", "the grader", or a file's name.
+    kind: str  # start, exit, map, reduce, commit, request, reply, fault or output.
+    text: str  # Completes a sentence that starts with the actor.
+    notable: bool  # Whether it belongs in the few lines that explain a failure.
+
+    def __str__(self) -> str:
+        return f"{self.seconds:5.2f} s  {self.actor} {self.text}"
+
+
+@dataclass
+class EventLog:
+    events: list[Event] = field(default_factory=list)
+    started: float = field(default_factory=time.monotonic)
+    closed: bool = False
+
+    def close(self) -> None:
+        """Leaves out what comes after the verdict."""
+        self.closed = True
+
+    def now(self) -> float:
+        return time.monotonic() - self.started
+
+    def add(self, actor: str, kind: str, text: str, notable: bool = True) -> None:
+        if not self.closed and len(self.events) < (2 * MOST_EVENTS if notable else MOST_EVENTS):
+            self.events.append(Event(self.now(), actor, kind, text, notable))
+
+    def story(self, length: int = 10) -> list[Event]:
+        """The last notable events, and the last faults even if they lie further back."""
+        notable = [event for event in self.events if event.notable]
+        faults = [event for event in notable[:-length] if event.kind == "fault"]
+        return faults[-4:] + notable[-length:]

@@ -1,0 +1,43 @@
+from random import Random
+
+import pytest
+
+from mrlab import workloads
+from mrlab.causes import Cause
+from mrlab.harness.output import Output
+
+WORKLOAD = workloads.Workload({}, {b"a": b"1", b"c": b"2\n3", b"b": b"4"}, reducers=2)
+
+
+def test_ihash():
+    assert workloads.ihash(b"a") == 1678518572
+
+
+@pytest.mark.parametrize(
+    ("first", "cause"),
+    [
+        (b"c 2\n3\na 1\n", None),
+        (b"", Cause.MISSING_KEYS),
+        (b"a 1\nc 2\n", Cause.MISSING_KEYS),
+        (b"a 1\na 1\nc 2\n3\n", Cause.DOUBLED_KEYS),
+        (b"a 7\nc 2\n3\n", Cause.WRONG_VALUES),
+        (b"c 2\n3\na 1", Cause.WRONG_VALUES),
+        (b"a 1\nb 4\nc 2\n3\n", Cause.WRONG_FILE),
+        (b"a 1\nc 2\n3\n\n", Cause.STRAY_LINES),
+    ],
+)
+def test_each_symptom_is_named(tmp_path, first, cause):
+    (tmp_path / "mr-out-0").write_bytes(first)
+    (tmp_path / "mr-out-1").write_bytes(b"b 4\n")
+    output = Output(tmp_path, WORKLOAD)
+    assert output.complete == (cause is None)
+    assert getattr(output.difference(), "cause", None) == cause
+
+
+def test_no_output_is_never_complete(tmp_path):
+    assert not Output(tmp_path, workloads.Workload({}, {}, reducers=1)).complete
+
+
+def test_the_seed_fixes_a_workload():
+    assert workloads.word_count(Random(1)) == workloads.word_count(Random(1))
+    assert workloads.word_count(Random(1)) != workloads.word_count(Random(2))

@@ -1,0 +1,43 @@
+"""Listening on file sockets."""
+
+import asyncio
+import contextlib
+import socket
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+Handler = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
+HUNG_UP = (ConnectionError, asyncio.IncompleteReadError)
+
+
+class Listener:
+    """Listens from the moment it is made. Serves each connection until either side ends."""
+
+    def __init__(
+        self, path: Path, handler: Handler, spawn: Callable[[Awaitable[None]], object]
+    ) -> None:
+        self._handler = handler
+        self._spawn = spawn
+        self._socket = socket.socket(socket.AF_UNIX)
+        self._socket.setblocking(False)
+        self._socket.bind(str(path))
+        self._socket.listen(128)
+        asyncio.get_running_loop().add_reader(self._socket, self._accept)
+
+    def close(self) -> None:
+        asyncio.get_running_loop().remove_reader(self._socket)
+        self._socket.close()
+
+    def _accept(self) -> None:
+        with contextlib.suppress(BlockingIOError, ConnectionError):
+            self._spawn(self._serve(self._socket.accept()[0]))
+
+    async def _serve(self, connection: socket.socket) -> None:
+        reader, writer = await asyncio.open_unix_connection(sock=connection)
+        with contextlib.closing(writer), contextlib.suppress(*HUNG_UP):
+            await self._handler(reader, writer)
+
+
+def send(writer: asyncio.StreamWriter, data: bytes) -> None:
+    if not writer.is_closing():
+        writer.write(data)

@@ -1,0 +1,137 @@
+"""Follows each attempt at each task, springs the traps, and checks rules 1, 2 and 5 on the way."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from mrlab.causes import Cause, Failure
+from mrlab.harness.actors import Attempt, Held, Point, Task, Trap, Worker
+from mrlab.text import some
+
+if TYPE_CHECKING:
+    from mrlab.harness.job import Job
+
+Resume = Callable[[bool], None]
+
+# A coordinator that counts time in ticks may be a little early.
+TIMEOUT_TOLERANCE = 0.1
+
+
+class Tasks:
+    def __init__(self, job: "Job") -> None:
+        self.attempts: defaultdict[Task, list[Attempt]] = defaultdict(list)
+        self.traps: list[Trap] = []
+        self.forbid_early_repeats = False
+        self._job = job
+
+    @property
+    def maps(self) -> list[Task]:
+        return [Task("map", name) for name in self._job.workload.files]
+
+    @property
+    def reduces(self) -> list[Task]:
+        """Those that have keys: the app never hears of the others."""
+        shares = enumerate(self._job.output.shares)
+        return [Task("reduce", str(number)) for number, keys in shares if keys]
+
+    def all_attempts(self) -> list[Attempt]:
+        return [attempt for attempts in self.attempts.values() for attempt in attempts]
+
+    def start_map(self, worker: Worker, name: str, size: int, resume: Resume) -> None:
+        task = Task("map", name)
+        contents = self._job.workload.files.get(name)
+        if contents is None:
+            seen = f"There is a {task}, but the job has no input of that name."
+            raise Failure(Cause.WRONG_INPUT, seen)
+        if size != len(contents):
+            seen = f"The {task} is given {size} bytes, but that file has {len(contents)}."
+            raise Failure(Cause.WRONG_INPUT, seen)
+        self._start(worker, task, resume)
+
+    def end_map(self, worker: Worker, resume: Resume) -> None:
+        attempt = worker.attempt
+
+        def go_on(dying: bool) -> None:
+            if attempt:
+                attempt.mapped_at = self._job.log.now()
+            resume(dying)
+
+        self.reach(attempt, Point.MAPPED, go_on)
+
+    def start_reduce(self, worker: Worker, number: int, resume: Resume) -> None:
+        task = Task("reduce", str(number))
+        if unfinished := [map_task for map_task in self.maps if not self._mapped_at(map_task)]:
+            self._job.log.add(worker.name, "reduce", f"starts {task}")
+            begun = "finished" if self.attempts[unfinished[0]] else "even started"
+            seen = f"Reduce {number} started, but nobody had {begun} the {some(unfinished)}."
+            raise Failure(Cause.REDUCE_TOO_EARLY, seen)
+        if worker.attempt is None:
+            self._start(worker, task, resume)
+        elif worker.attempt.task == task:
+            resume(False)  # The same key again, within one attempt. The output will show it.
+        else:
+            raise Failure(
+                Cause.WRONG_PARTITION,
+                f"In one task, {worker.name} reduces keys that belong to {worker.attempt.task} and"
+                f" keys that belong to {task}. The job has {self._job.workload.reducers} reducers.",
+            )
+
+    def note_request(self, worker: Worker) -> Attempt | None:
+        """Returns the attempt that this request must be reporting, if it is the first after one."""
+        attempt = worker.attempt
+        if not attempt or worker.held or (attempt.task.phase == "map" and not attempt.mapped_at):
+            return None  # A call from another thread, such as a heartbeat.
+        attempt.reported_at = self._job.log.now()
+        return attempt
+
+    def reach(self, attempt: Attempt | None, point: Point, resume: Resume) -> None:
+        """A worker waits at `point`. Holds it if a trap is set there, or else lets it go on."""
+        if attempt is None:
+            resume(False)
+        elif attempt.worker.doomed and point is not Point.MAPPED:
+            # It came through its write alive: the write was cut short, or there was none.
+            self._job.spawn(self._job.kill(attempt.worker))
+        elif trap := next((trap for trap in self.traps if trap.fits(attempt, point)), None):
+            trap.room -= 1
+            trap.caught.append(Held(self._job, attempt, point, resume))
+            attempt.worker.held = attempt.disturbed = True
+            text = f"is held in {attempt.task}, {point.value}"
+            self._job.log.add(attempt.worker.name, "fault", text)
+        else:
+            resume(False)
+        self._job.changed()
+
+    def _start(self, worker: Worker, task: Task, resume: Resume) -> None:
+        earlier = self.attempts[task]
+        worker.attempt = Attempt(task, worker, worker.asked_at, self._job.log.now())
+        self._job.log.add(worker.name, task.phase, f"{'repeats' if earlier else 'starts'} {task}")
+        if sum(attempt.reported_at is not None for attempt in earlier) < 3:
+            self._job.note_progress()  # A task that is redone without end is no progress.
+        earlier.append(worker.attempt)
+        if self.forbid_early_repeats:
+            self._check_not_too_soon(task)
+        self.reach(worker.attempt, Point.START, resume)
+
+    def _mapped_at(self, task: Task) -> float:
+        """When a map of this input first returned, or 0."""
+        return min((a.mapped_at for a in self.attempts[task] if a.mapped_at), default=0)
+
+    def _check_not_too_soon(self, task: Task) -> None:
+        """We cannot see when a task is given out, so count from the earliest that it can have been.
+
+        A slow machine only lengthens what is measured here, and cannot cause a failure.
+        """
+        job = self._job
+        first, last = self.attempts[task][0], self.attempts[task][-1]
+        repeats = len(self.attempts[task]) - 1
+        earliest = job.network.opened_at or 0
+        if task.phase == "reduce":
+            earliest = max(map(self._mapped_at, self.maps))
+        waited = last.started_at - earliest
+        if repeats and waited < (repeats - TIMEOUT_TOLERANCE) * job.task_timeout:
+            raise Failure(
+                Cause.REPEATED_TOO_SOON,
+                f"The {task} went to {first.worker.name}, and at most {waited:.2f} s later attempt"
+                f" {repeats + 1} went to {last.worker.name}. Nobody reported a failure, and"
+                f" --task-timeout is {job.task_timeout:g} s.",
+            )

@@ -1,0 +1,153 @@
+"""Starts every compiler and every program of a submission, and sees that none outlives us."""
+
+import asyncio
+import contextlib
+import ctypes
+import os
+import resource
+import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import psutil
+
+KEPT_OUTPUT = 128 << 10
+PR_SET_CHILD_SUBREAPER = 36
+
+
+class Process:
+    """A child that leads a session of its own. Its output comes through one pipe."""
+
+    def __init__(self, child: "subprocess.Popen[bytes]") -> None:
+        assert child.stdout is not None
+        self.pid = child.pid
+        self.printed = 0  # Bytes, of which only the last are kept.
+        self.exited: asyncio.Future[int] = asyncio.get_running_loop().create_future()
+        self._child = child
+        self._pipe = child.stdout
+        self._tail = bytearray()
+        os.set_blocking(self._pipe.fileno(), False)
+        asyncio.get_running_loop().add_reader(self._pipe, self._read)
+
+    @property
+    def status(self) -> int | None:
+        """Nothing while it runs; then its exit status, or minus the signal that killed it."""
+        return self._child.returncode
+
+    @property
+    def output(self) -> str:
+        return self._tail[-KEPT_OUTPUT:].decode(errors="replace")
+
+    def kill(self) -> None:
+        """Kills it and its group. Once it has been reaped, its id may be somebody else's."""
+        if self.status is None:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self.pid, signal.SIGKILL)
+
+    async def wait(self) -> int:
+        return await asyncio.shield(self.exited)
+
+    def reap(self) -> None:
+        self.kill()
+        status = self._child.wait()
+        for _ in range(32):  # A bound, since a descendant may still be writing.
+            if not self._read():
+                break
+        asyncio.get_running_loop().remove_reader(self._pipe)
+        self._pipe.close()
+        self.exited.set_result(status)
+
+    def _read(self) -> bool:
+        try:
+            data = os.read(self._pipe.fileno(), 1 << 16)
+        except BlockingIOError:
+            return False
+        if not data:
+            asyncio.get_running_loop().remove_reader(self._pipe)
+        self.printed += len(data)
+        self._tail += data
+        if len(self._tail) > 2 * KEPT_OUTPUT:
+            del self._tail[:-KEPT_OUTPUT]
+        return bool(data)
+
+
+class Launcher:
+    """Use one for the whole program, in a `with` block inside the event loop."""
+
+    def __init__(self) -> None:
+        self._running: dict[int, Process] = {}
+
+    def __enter__(self) -> "Launcher":
+        # Orphans then become our children, so even one that left its group can be found.
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 8192), most_files))
+        asyncio.get_running_loop().add_signal_handler(signal.SIGCHLD, self._reap)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for process in self._running.values():
+            process.reap()
+        self._running.clear()
+        while strays := psutil.Process().children():
+            for stray in strays:
+                kill_stray(stray)
+                os.waitpid(stray.pid, 0)
+        asyncio.get_running_loop().remove_signal_handler(signal.SIGCHLD)
+
+    def start(
+        self,
+        command: Sequence[str | Path],
+        folder: Path,
+        environment: Mapping[str, str] | None = None,
+        limits: Mapping[int, int] | None = None,
+    ) -> Process:
+        child = subprocess.Popen(
+            # So that it dies even if we are killed outright.
+            ["setpriv", "--pdeathsig", "KILL", "--", *command],
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        for kind, amount in {resource.RLIMIT_CORE: 0, **(limits or {})}.items():
+            with contextlib.suppress(OSError):  # It has exited, or its limit is lower already.
+                resource.prlimit(child.pid, kind, (amount, amount))
+        process = self._running[child.pid] = Process(child)
+        return process
+
+    async def run(
+        self,
+        command: Sequence[str | Path],
+        folder: Path,
+        limits: Mapping[int, int] | None = None,
+        seconds: float = 900,
+    ) -> Process:
+        """Runs a tool to its end, or kills it after `seconds`."""
+        process = self.start(command, folder, limits=limits)
+        try:
+            await asyncio.wait([process.exited], timeout=seconds)
+        finally:
+            process.kill()
+        await process.wait()
+        return process
+
+    def _reap(self) -> None:
+        # WNOWAIT keeps the id ours until the rest of that process's group has been killed.
+        with contextlib.suppress(ChildProcessError):
+            while ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+                if process := self._running.pop(ended.si_pid, None):
+                    process.reap()
+                else:
+                    os.waitpid(ended.si_pid, 0)
+
+
+def kill_stray(descendant: psutil.Process) -> None:
+    """Kills a descendant of ours that we did not start ourselves, and any group that it leads."""
+    with contextlib.suppress(ProcessLookupError, psutil.Error):
+        if descendant.is_running() and os.getpgid(descendant.pid) == descendant.pid:
+            os.killpg(descendant.pid, signal.SIGKILL)
+        descendant.kill()

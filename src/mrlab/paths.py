@@ -1,0 +1,11 @@
+"""Where things are in the checkout."""
+
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build"
+STUDENT = ROOT / "src" / "mr"
+SOLUTIONS = ROOT / "solutions"
+REFERENCE = SOLUTIONS / "reference"
+APPS = BUILD / "mrapps"
+PROBE = BUILD / "grader" / "probe.so"

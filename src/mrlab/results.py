@@ -1,0 +1,96 @@
+"""What a run of the grader found, and its JSON form (docs/grader.md)."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from mrlab.causes import Failure
+from mrlab.harness.events import EventLog
+from mrlab.scenario import Scenario
+
+FORMAT_VERSION = 1
+
+
+@dataclass
+class Result:
+    scenario: Scenario
+    seed: int
+    status: Literal["passed", "failed", "skipped"]
+    seconds: float = 0
+    failure: Failure | None = None
+    log: EventLog = field(default_factory=EventLog)
+    kept: Path | None = None  # The folder of a failed test.
+    skipped_because: str = ""
+    counts: bool = True  # False if this host cannot run it.
+
+    @property
+    def score(self) -> int:
+        return self.scenario.points if self.status == "passed" else 0
+
+    @property
+    def max_score(self) -> int:
+        return self.scenario.points if self.counts else 0
+
+    @property
+    def rule(self) -> int | None:
+        return self.failure.cause.rule if self.failure else None
+
+    def to_json(self) -> dict[str, object]:
+        entry: dict[str, object] = {
+            "name": self.scenario.name,
+            "group": self.scenario.group,
+            "status": self.status,
+            "score": self.score,
+            "max_score": self.max_score,
+            "seconds": round(self.seconds, 3),
+        }
+        if self.failure:
+            parts = (self.failure.seen, self.failure.excerpt, self.question)
+            entry["cause"] = self.failure.cause.label
+            entry["rule"] = self.rule
+            entry["message"] = "\n".join(part for part in parts if part)
+            entry["seed"] = self.seed
+            entry["events"] = [str(event).strip() for event in self.log.story()]
+        elif self.skipped_because:
+            entry["message"] = self.skipped_because
+        return entry
+
+    @property
+    def question(self) -> str:
+        return self.failure.cause.question if self.failure else ""
+
+
+@dataclass
+class Report:
+    """One or more runs over the same tests, each with a seed of its own."""
+
+    runs: dict[int, list[Result]]
+
+    @property
+    def results(self) -> list[Result]:
+        """The worst result of each test: one failure in many runs is a failure."""
+        columns = zip(*self.runs.values(), strict=True)
+        return [min(column, key=lambda r: (r.status != "failed", r.score)) for column in columns]
+
+    @property
+    def failed_seeds(self) -> list[int]:
+        return [seed for seed, run in self.runs.items() if any(r.failure for r in run)]
+
+    @property
+    def score(self) -> int:
+        return sum(result.score for result in self.results)
+
+    @property
+    def max_score(self) -> int:
+        return sum(result.max_score for result in self.results)
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "format": FORMAT_VERSION,
+            "seed": next(iter(self.runs)),
+            "runs": len(self.runs),
+            "failed_seeds": self.failed_seeds,
+            "score": self.score,
+            "max_score": self.max_score,
+            "tests": [result.to_json() for result in self.results],
+        }

@@ -1,0 +1,23 @@
+"""All the tests, in the order in which they are reported. Each module is one group."""
+
+import difflib
+from collections.abc import Sequence
+
+from mrlab.causes import GraderError
+from mrlab.scenario import Scenario
+from mrlab.scenarios import classic
+
+ALL = [
+    value for module in (classic,) for value in vars(module).values() if isinstance(value, Scenario)
+]
+
+
+def select(names: Sequence[str]) -> list[Scenario]:
+    """Returns the tests that have these names or are in these groups. No names means all."""
+    known = {name for test in ALL for name in (test.name, test.group)}
+    for name in names:
+        if name not in known:
+            close = difflib.get_close_matches(name, known, 1)
+            hint = f"did you mean {close[0]}?" if close else "--list shows them"
+            raise GraderError(f"there is no test or group called {name!r}: {hint}")
+    return [test for test in ALL if not names or test.name in names or test.group in names]
