@@ -71,6 +71,11 @@ if(MRLAB_TESTS)
 endif()
 
 add_subdirectory(src/kit)
+pkg_check_modules(hwloc IMPORTED_TARGET hwloc>=2.1)
+if(hwloc_FOUND)  # The lab itself does not need it.
+  add_custom_target(phoenix)
+  add_subdirectory(src/phoenix)
+endif()
 add_subdirectory(mrapps)
 add_subdirectory(main)
 add_subdirectory(src/mrlab)

@@ -4,7 +4,7 @@ BUILD = cmake --build build --target
 INPUT ?= README.md docs/*.md
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all solution demo test lint format help clean
+.PHONY: all solution phoenix demo test bench lint format help clean
 .NOTPARALLEL:
 
 all: build/build.ninja ## Build src/mr into build/bin, and the apps into build/mrapps
@@ -13,20 +13,32 @@ all: build/build.ninja ## Build src/mr into build/bin, and the apps into build/m
 solution: build/build.ninja ## The same, and the reference solution into build/solution
 	@$(BUILD) all solution
 
+phoenix: ## Build the threaded engine's programs: build/bin/mrphoenix and phoenix-*
+	@.ci/install-packages --check lab engine
+	@$(CONFIGURE)
+	@$(BUILD) phoenix
+
 demo: ## Install what is missing, run a job with a worker killed, grade the reference (INPUT="FILE...")
 	@.ci/install-packages lab
 	@main/mrlab demo -- $(INPUT)
 	@./test-mr.sh --solution
 
 test: ## Install what is missing, and run the kit's own tests
-	@.ci/install-packages lab test
+	@.ci/install-packages lab engine test
 	@$(CONFIGURE) -DMRLAB_TESTS=ON
-	@$(BUILD) all tests grader_plain
+	@$(BUILD) all phoenix tests grader_plain
 	@ctest --test-dir build --output-on-failure --parallel 4
 	@"$$(main/find-python pytest rich psutil msgpack)" -B -m pytest -q
 
+bench: ## Time the engine, on 4 GB of inputs made in build/bench (PEERS=DIR BOOKS=DIR ONLY="NAME...")
+	@.ci/install-packages lab engine bench
+	@$(CONFIGURE)
+	@$(BUILD) phoenix mrsequential
+	@PYTHONPATH=src "$$(main/find-python numpy matplotlib psutil)" -B -m bench $(ONLY) \
+		$(if $(PEERS),--peers "$(PEERS)") $(if $(BOOKS),--books "$(BOOKS)")
+
 lint: ## Install the linters, and run them all
-	@.ci/install-packages lab test lint
+	@.ci/install-packages lab engine test lint
 	@$(CONFIGURE) -DMRLAB_TESTS=ON
 	@.ci/lint
 

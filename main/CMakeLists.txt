@@ -1,6 +1,12 @@
 add_executable(mrsequential mrsequential.cc)
 target_link_libraries(mrsequential PRIVATE kit_cli)
 
+if(TARGET phoenix)
+  add_executable(mrphoenix EXCLUDE_FROM_ALL mrphoenix.cc)
+  target_link_libraries(mrphoenix PRIVATE phoenix_program)
+  add_dependencies(phoenix mrphoenix)
+endif()
+
 foreach(program mrcoordinator mrworker)
   add_library(${program}_main OBJECT EXCLUDE_FROM_ALL ${program}.cc)
   target_link_libraries(${program}_main PUBLIC kit_cli kit_rpc)

@@ -11,7 +11,7 @@ namespace {
 void map(std::string_view name, std::string_view contents, kit::Emit emit) {
   kit::KeyTable<kit::SmallString, bool> seen;
   apps::for_each_word(contents, [&](std::string_view word) {
-    if (!std::exchange(seen.find_or_add(kit::SmallString(word)).value, true)) emit(word, name);
+    if (seen.find_or_add(kit::SmallString(word)).is_new) emit(word, name);
   });
 }
 

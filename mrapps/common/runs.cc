@@ -16,7 +16,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Bytes = HWY_CAPPED(std::int8_t, 64);  // Signed, so the bytes that are not ASCII are negative.
 
 // Returns a bit for each of 64 bytes, set if it belongs in a run.
-HWY_INLINE std::uint64_t classify(const char* text, LettersAnd extra) {
+HWY_INLINE std::uint64_t classify(const char* text, RunOf kind) {
   const Bytes d;
   std::uint64_t bits = 0;
   for (std::size_t at = 0; at < 64; at += hn::Lanes(d)) {
@@ -24,16 +24,18 @@ HWY_INLINE std::uint64_t classify(const char* text, LettersAnd extra) {
     const auto lower = hn::Or(bytes, hn::Set(d, 0x20));
     const auto letter =
         hn::And(hn::Gt(lower, hn::Set(d, 'a' - 1)), hn::Lt(lower, hn::Set(d, 'z' + 1)));
-    const auto other = extra == LettersAnd::apostrophe ? hn::Eq(bytes, hn::Set(d, '\''))
-                                                       : hn::Lt(bytes, hn::Set(d, 1));
+    const auto is = [&](char byte) HWY_ATTR { return hn::Eq(bytes, hn::Set(d, byte)); };
+    auto in_run = hn::Not(hn::Or(is('\n'), is('\r')));
+    if (kind == RunOf::letters_and_apostrophes) in_run = hn::Or(letter, is('\''));
+    if (kind == RunOf::letters_and_non_ascii) in_run = hn::Or(letter, hn::Lt(bytes, hn::Set(d, 1)));
     std::uint64_t some = 0;
-    hn::StoreMaskBits(d, hn::Or(letter, other), reinterpret_cast<std::uint8_t*>(&some));
+    hn::StoreMaskBits(d, in_run, reinterpret_cast<std::uint8_t*>(&some));
     bits |= some << at;
   }
   return bits;
 }
 
-std::size_t find_edges(std::string_view block, LettersAnd extra, bool inside,
+std::size_t find_edges(std::string_view block, RunOf kind, bool inside,
                        std::uint32_t* edges) {
   std::size_t count = 0;
   std::uint64_t carry = inside ? 1 : 0;
@@ -42,11 +44,11 @@ std::size_t find_edges(std::string_view block, LettersAnd extra, bool inside,
     std::uint64_t bits = 0;
     std::uint64_t valid = ~std::uint64_t{0};
     if (left >= 64) {
-      bits = classify(block.data() + at, extra);
+      bits = classify(block.data() + at, kind);
     } else {
       char padded[64] = {};
       std::memcpy(padded, block.data() + at, left);
-      bits = classify(padded, extra);
+      bits = classify(padded, kind);
       valid >>= 64 - left;
     }
     std::uint64_t changes = (bits ^ (bits << 1 | carry)) & valid;
@@ -87,9 +89,9 @@ namespace apps {
 HWY_EXPORT(find_edges);
 HWY_EXPORT(skip_ascii);
 
-std::size_t detail::find_edges(std::string_view block, LettersAnd extra, bool inside,
+std::size_t detail::find_edges(std::string_view block, RunOf kind, bool inside,
                                std::uint32_t* edges) {
-  return HWY_DYNAMIC_DISPATCH(find_edges)(block, extra, inside, edges);
+  return HWY_DYNAMIC_DISPATCH(find_edges)(block, kind, inside, edges);
 }
 
 const char* skip_ascii(const char* from, const char* end) {

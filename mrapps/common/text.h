@@ -25,7 +25,7 @@ void for_each_word(std::string_view text, Visit visit) {
   const TextVisitor visit_slowly = std::ref(visit);
   const char* const end = text.data() + text.size();
   const char* ascii_end = skip_ascii(text.data(), end);
-  for_each_run(text, LettersAnd::non_ascii, [&](std::string_view run) {
+  for_each_run(text, RunOf::letters_and_non_ascii, [&](std::string_view run) {
     if (run.data() + run.size() <= ascii_end) [[likely]] {
       visit(run);
     } else {

@@ -1,6 +1,6 @@
 mrlab_library(kit
   SOURCES atomic_file.cc groups.cc input_file.cc map_file.cc output_folder.cc plugin.cc progress.cc
-          record_file.cc table/small_string.cc table/value_list.cc
+          record_file.cc table/huge_pages.cc table/small_string.cc table/value_list.cc
   LINKS fmt::fmt ${CMAKE_DL_LIBS})
 
 # RPC is apart, so that apps and the engine link no ZeroMQ.

@@ -14,12 +14,12 @@ Groups::Groups(const App& app) : app_(app), table_(std::make_unique<Table>()) {}
 Groups::~Groups() = default;
 
 void Groups::operator()(std::string_view key, std::string_view value) {
-  auto& group = table_->find_or_add(SmallString(key));
+  auto& group = table_->find_or_add(SmallString(key)).entry;
   group.value.add(app_, group.key, value);
 }
 
 void Groups::emit_combined(Emit emit) {
-  for (const auto& [key, list] : table_->take()) {
+  for (const auto& [key, list] : table_->entries()) {
     ValueList::Reader values(list);
     if (app_.combine != nullptr) {
       emit(key, app_.combine(key, values));
@@ -27,15 +27,17 @@ void Groups::emit_combined(Emit emit) {
       for (const std::string_view value : values) emit(key, value);
     }
   }
+  table_->clear();
 }
 
 void Groups::emit_reduced(Emit emit) {
-  auto groups = table_->take();
+  auto groups = table_->entries();
   std::sort(groups.begin(), groups.end(), [](auto& a, auto& b) { return a.key < b.key; });
   for (const auto& [key, list] : groups) {
     ValueList::Reader values(list);
     emit(key, app_.reduce(key, values));
   }
+  table_->clear();
 }
 
 }  // namespace kit

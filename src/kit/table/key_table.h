@@ -2,12 +2,15 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <span>
 #include <stdexcept>
 #include <utility>
-#include <vector>
+
+#include "kit/table/huge_pages.h"
 
 namespace kit {
 
@@ -21,35 +24,42 @@ struct Entry {
 // share cache lines. A sparse array of 32-bit slots, probed linearly, points into them.
 // `Hash` must spread keys over its low bits. Nothing can be erased.
 template <class Key, class Value, class Hash = std::hash<Key>>
-class KeyTable {
+class alignas(64) KeyTable {  // So that two threads' tables never share a cache line.
  public:
-  // Returns the entry for `key`, with a default value if it is new. Valid until the next call.
-  [[gnu::always_inline]] Entry<Key, Value>& find_or_add(Key key) {
-    std::size_t at = Hash{}(key)&mask_;
+  struct Found {
+    Entry<Key, Value>& entry;  // Valid until the table next changes.
+    bool is_new;               // If so, its value is Value{}.
+  };
+
+  [[gnu::always_inline]] Found find_or_add(Key key) {
+    std::size_t at = Hash{}(key) & mask_;
     for (; slots_[at] != 0; at = (at + 1) & mask_) {
       auto& entry = entries_[slots_[at] - 1];
-      if (entry.key == key) [[likely]]
-        return entry;
+      if (entry.key == key) [[likely]] return {entry, false};
     }
-    entries_.push_back({std::move(key), Value{}});
+    entries_.emplace_back().key = std::move(key);
     slots_[at] = entries_.size();
-    if (entries_.size() * 4 > mask_) grow();
-    return entries_.back();
+    if (entries_.size() * slots_per_key > mask_ + 1) reserve(2 * entries_.size() - 2);
+    return {entries_.back(), true};
   }
 
-  // Hands over all entries, and leaves the table empty.
-  std::vector<Entry<Key, Value>> take() {
-    std::fill(slots_.begin(), slots_.end(), 0);
-    return std::exchange(entries_, {});
+  // If you change or reorder the keys, call clear() before the next find_or_add.
+  std::span<Entry<Key, Value>> entries() { return entries_; }
+  std::size_t size() const { return entries_.size(); }
+
+  // Keeps the memory for the next use.
+  void clear() {
+    if (!entries_.empty()) std::fill(slots_.begin(), slots_.end(), 0);
+    entries_.clear();
   }
 
- private:
-  [[gnu::noinline]] void grow() {
-    if (entries_.size() > std::numeric_limits<std::uint32_t>::max() / 2) {
+  [[gnu::noinline]] void reserve(std::size_t keys) {
+    if (keys > std::numeric_limits<std::uint32_t>::max()) {
       throw std::length_error("more than two billion keys in one table");
     }
-    mask_ = mask_ * 2 + 1;
-    slots_.assign(mask_ + 1, 0);
+    if (keys * slots_per_key <= slots_.size()) return;
+    slots_.assign(std::bit_ceil(keys * slots_per_key), 0);
+    mask_ = slots_.size() - 1;
     for (std::size_t index = 0; index < entries_.size(); ++index) {
       std::size_t at = Hash{}(entries_[index].key) & mask_;
       while (slots_[at] != 0) at = (at + 1) & mask_;
@@ -57,9 +67,12 @@ class KeyTable {
     }
   }
 
+ private:
+  static constexpr std::size_t slots_per_key = 4;  // Each collision is a mispredicted branch.
+
   std::size_t mask_ = 255;
-  std::vector<std::uint32_t> slots_ = std::vector<std::uint32_t>(mask_ + 1);  // An index + 1, or 0.
-  std::vector<Entry<Key, Value>> entries_;
+  LargeVector<std::uint32_t> slots_ = LargeVector<std::uint32_t>(mask_ + 1);  // Index + 1, or 0.
+  LargeVector<Entry<Key, Value>> entries_;
 };
 
 }  // namespace kit

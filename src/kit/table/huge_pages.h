@@ -1,0 +1,31 @@
+// Memory for large arrays. With 4 KiB pages, faulting them in costs more than filling them.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+namespace kit {
+
+inline constexpr std::size_t huge_page_size = 2 << 20;
+
+// Like operator new and delete, aligned to a cache line. Large blocks ask the kernel for huge pages.
+void* allocate_large(std::size_t bytes);
+void free_large(void* memory, std::size_t bytes) noexcept;
+
+template <class T>
+struct LargeAllocator {
+  static_assert(alignof(T) <= 64);
+  using value_type = T;
+
+  LargeAllocator() = default;
+  template <class Other>
+  LargeAllocator(const LargeAllocator<Other>& /*other*/) {}
+  T* allocate(std::size_t count) { return static_cast<T*>(allocate_large(count * sizeof(T))); }
+  void deallocate(T* memory, std::size_t count) { free_large(memory, count * sizeof(T)); }
+  bool operator==(const LargeAllocator&) const = default;
+};
+
+template <class T>
+using LargeVector = std::vector<T, LargeAllocator<T>>;
+
+}  // namespace kit

@@ -1,0 +1,41 @@
+// What a job returns: an array of entries, each with a .key and a .value.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <utility>
+
+#include "kit/table/huge_pages.h"
+
+namespace phoenix {
+
+// A std::span that owns its entries. A std::vector would have to be cleared by one thread before
+// many could fill it.
+template <class T>
+class Results : public std::span<T> {
+ public:
+  Results() = default;
+  Results(Results&& other) noexcept { std::swap<std::span<T>>(*this, other); }
+  Results& operator=(Results&& other) noexcept {
+    std::swap<std::span<T>>(*this, other);
+    return *this;
+  }
+  ~Results() {
+    std::destroy(this->begin(), this->end());
+    kit::LargeAllocator<T>().deallocate(this->data(), this->size());
+  }
+
+  // `fill` gets raw memory, and must construct all `count` entries in it or else none.
+  template <class Fill>
+  static Results make(std::size_t count, Fill fill) {
+    const auto release = [count](T* memory) { kit::LargeAllocator<T>().deallocate(memory, count); };
+    std::unique_ptr<T, decltype(release)> memory(kit::LargeAllocator<T>().allocate(count), release);
+    fill(memory.get());
+    Results results;
+    static_cast<std::span<T>&>(results) = {memory.release(), count};
+    return results;
+  }
+};
+
+}  // namespace phoenix
