@@ -17,7 +17,8 @@ struct AppJob {
   const kit::App& app;
 
   void map(const phoenix::FileChunk& chunk, auto& emit) const {
-    kit::map_piece(app, chunk.name, {chunk.bytes, chunk.offset}, emit);
+    kit::map_piece(app, chunk.name, {chunk.bytes, chunk.offset},
+                   [&](auto key, auto value) { emit(Key(key, chunk.bytes), value); });
   }
   void add(const Key& key, Total& list, Value value) const { list.add(app, key, value); }
   void merge(const Key& key, Total& list, Total&& other) const { list.merge(app, key, other); }
@@ -29,7 +30,8 @@ struct AppJob {
 
 void run(phoenix::Engine& engine, const kit::App& app, const std::vector<std::string>& files) {
   const kit::OutputFolder folder(files);
-  const auto results = engine.run(AppJob{app}, phoenix::TextFiles(files, std::string(app.split_after)));
+  const auto results =
+      engine.run(AppJob{app}, phoenix::TextFiles(files, std::string(app.split_after)));
 
   kit::AtomicFile output(kit::output_name(0));
   for (const auto& [key, value] : results) output.write({key, " ", value, "\n"});
@@ -42,7 +44,8 @@ void run(phoenix::Engine& engine, const kit::App& app, const std::vector<std::st
 int main(int argc, char** argv) {
   std::string app;
   std::vector<std::string> files;
-  kit::CommandLine command("Runs an app on this machine's threads. Writes mr-out-0, sorted by key.");
+  kit::CommandLine command(
+      "Runs an app on this machine's threads. Writes mr-out-0, sorted by key.");
   command.text("APP.so", app, "The application");
   command.texts("FILE", files, "The input files");
   return phoenix::run_program(command, argc, argv, [&](phoenix::Engine& engine) {

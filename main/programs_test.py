@@ -2,6 +2,7 @@
 
 import os
 import pty
+import random
 import resource
 import subprocess
 from pathlib import Path
@@ -13,7 +14,8 @@ SEQUENTIAL = BUILD / "bin" / "mrsequential"
 COORDINATOR = BUILD / "solution" / "mrcoordinator"
 WORKER = BUILD / "solution" / "mrworker"
 WC = BUILD / "mrapps" / "wc.so"
-IN_ONE_PROCESS = [SEQUENTIAL]
+PHOENIX = BUILD / "bin" / "mrphoenix"
+IN_ONE_PROCESS = [SEQUENTIAL, PHOENIX]
 
 
 @pytest.fixture
@@ -104,6 +106,44 @@ def test_a_failed_write_leaves_no_output(start, tmp_path, program):
     (tmp_path / "in").write_text("x" * 5000)
     assert "cannot write mr-out-0" in refusal(start(program, WC, "in", file_size=100))
     assert names(tmp_path) == ["in"]
+
+
+@pytest.mark.parametrize("app", ["wc", "indexer", "grep", "nocrash"])
+def test_mrphoenix_writes_the_same_bytes_as_mrsequential(start, tmp_path, app):
+    rng = random.Random(1)
+    pieces = [
+        "a",
+        "b",
+        "é",
+        "e\u0301",
+        "日本",
+        "x" * 15,
+        " ",
+        " ",
+        "\n",
+        "\r\n",
+        "\r",
+        "\ufeff",
+        "-",
+    ]
+    for name, length in [("empty", 0), ("small", 9), ("large", 100_000)]:
+        (tmp_path / name).write_bytes("".join(rng.choices(pieces, k=length)).encode())
+
+    def written(program, *options):
+        files = ["large", "empty", "small", "large"]
+        command = [program, *options, BUILD / "mrapps" / f"{app}.so", *files]
+        assert start(*command, env={"MR_GREP_PATTERN": "^$|a.*b"}).wait() == 0
+        return (tmp_path / "mr-out-0").read_bytes()
+
+    expected = written(SEQUENTIAL)
+    assert expected
+    for threads, chunk in [(1, 10**6), (2, 7), (7, 1000), (64, 4096)]:
+        assert written(PHOENIX, f"--threads={threads}", f"--chunk-bytes={chunk}") == expected
+
+
+def test_mrphoenix_names_the_first_bad_byte_whichever_thread_meets_one(start, tmp_path):
+    (tmp_path / "in").write_bytes(b"ok " * 3000 + b"\xff " * 30_000)
+    assert "in: byte 9000:" in refusal(start(PHOENIX, "--threads=8", "--chunk-bytes=99", WC, "in"))
 
 
 def test_jobs_in_two_folders_find_their_own_workers(start, tmp_path):

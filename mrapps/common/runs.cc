@@ -1,6 +1,5 @@
 #include "common/runs.h"
 
-#include <bit>
 #include <cstring>
 
 // Highway compiles this file once for each instruction set, and picks the best when it first runs.
@@ -35,8 +34,7 @@ HWY_INLINE std::uint64_t classify(const char* text, RunOf kind) {
   return bits;
 }
 
-std::size_t find_edges(std::string_view block, RunOf kind, bool inside,
-                       std::uint32_t* edges) {
+std::size_t find_edges(std::string_view block, RunOf kind, bool inside, std::uint32_t* edges) {
   std::size_t count = 0;
   std::uint64_t carry = inside ? 1 : 0;
   for (std::uint32_t at = 0; at < block.size(); at += 64) {
@@ -51,19 +49,19 @@ std::size_t find_edges(std::string_view block, RunOf kind, bool inside,
       bits = classify(padded, kind);
       valid >>= 64 - left;
     }
-    std::uint64_t changes = (bits ^ (bits << 1 | carry)) & valid;
+    const std::uint64_t changes = (bits ^ (bits << 1 | carry)) & valid;
     carry = bits >> 63;
 
-    // Storing a fixed number, some of them junk, is faster than a loop that ends unpredictably.
-    std::uint32_t* out = edges + count;
-    count += hwy::PopCount(changes);
-    do {
-#pragma GCC unroll 32
-      for (int index = 0; index < 32; ++index) {
-        *out++ = at + std::countr_zero(changes);
-        changes &= changes - 1;
-      }
-    } while (changes != 0);
+    // Each set bit becomes an offset, with no loop that would end unpredictably.
+    const HWY_CAPPED(std::uint32_t, 16) d;
+#pragma GCC unroll 4
+    for (std::uint32_t lane = 0; lane < 64; lane += hn::Lanes(d)) {
+      const std::uint64_t some = changes >> lane;
+      const auto chosen = hn::LoadMaskBits(d, reinterpret_cast<const std::uint8_t*>(&some));
+      const auto offsets = hn::Add(hn::Iota(d, 0), hn::Set(d, at + lane));
+      hn::StoreU(hn::Compress(offsets, chosen), d, edges + count);
+      count += hn::CountTrue(d, chosen);
+    }
   }
   return count;
 }

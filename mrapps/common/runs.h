@@ -23,8 +23,7 @@ std::size_t find_edges(std::string_view block, RunOf kind, bool inside, std::uin
 
 // Calls `visit(std::string_view)` for each longest run in `text`, in order.
 template <class Visit>
-[[gnu::always_inline]] inline void for_each_run(std::string_view text, RunOf kind,
-                                                Visit visit) {
+[[gnu::always_inline]] inline void for_each_run(std::string_view text, RunOf kind, Visit visit) {
   std::uint32_t edges[detail::block_size + 64];
   const char* open_run = nullptr;  // The start of a run that crosses into the next block.
   for (std::size_t offset = 0; offset < text.size(); offset += detail::block_size) {

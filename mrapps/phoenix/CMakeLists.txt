@@ -1,4 +1,5 @@
-add_library(kernels STATIC EXCLUDE_FROM_ALL kernels/bytes.cc kernels/matrices.cc)
+add_library(kernels STATIC EXCLUDE_FROM_ALL kernels/bytes.cc kernels/matrices.cc rand.cc)
+target_compile_options(kernels PRIVATE -O3)
 target_include_directories(kernels PUBLIC .)
 target_link_libraries(kernels PUBLIC app_runs)
 # The kernels keep arrays of vectors, which Arm's SVE forbids. Such machines have NEON too.

@@ -14,13 +14,21 @@ struct Histogram {
   using Value = std::uint64_t;
 
   Bitmap picture;
+  const phoenix::FileRecords& bands;  // Runs of rows that fit in the cache.
 
   std::size_t key_count() const { return 3 * 256; }
 
-  // Counting a chunk first, and emitting once for each bin, beats emitting once for each byte.
-  void map(std::string_view rows, auto& emit) const {
-    const auto counts = kernels::count_colours(rows, picture.width, picture.row_bytes);
-    for (int bin = 0; bin < std::ssize(counts); ++bin) emit(bin, counts[bin]);
+  // Counting first, and emitting once for each bin, beats emitting once for each byte.
+  void map(phoenix::Range some_bands, auto& emit) const {
+    kernels::ColourCounter counter;
+    thread_local std::string buffer;
+    for (std::size_t band = some_bands.begin; band < some_bands.end; ++band) {
+      const std::string_view rows = bands.chunk(band, buffer);
+      for (std::size_t start = 0; start < rows.size(); start += picture.row_bytes) {
+        counter.add(rows.substr(start, 3 * picture.width));  // Without the padding.
+      }
+    }
+    for (int bin = 0; const std::uint64_t count : counter.counts()) emit(bin++, count);
   }
 
   void combine(Value& total, Value count) const { total += count; }
@@ -35,10 +43,11 @@ int main(int argc, char** argv) {
   return phoenix::run_program(command, argc, argv, [&](phoenix::Engine& engine) {
     const kit::InputFile file(name);
     const Bitmap picture = read_bitmap_header(file);
-    const phoenix::FileRecords rows(file, picture.offset, picture.height, picture.row_bytes);
+    phoenix::FileRecords bands(file, picture.offset, picture.height, picture.row_bytes);
+    const phoenix::Indices tasks(bands.split(engine.options().chunk_bytes), 32);
 
     constexpr std::array channels{"blue", "green", "red"};
-    for (const auto& [bin, count] : engine.run(Histogram{picture}, rows)) {
+    for (const auto& [bin, count] : engine.run(Histogram{picture, bands}, tasks)) {
       fmt::print("{} {} {}\n", channels[bin / 256], bin % 256, count);
     }
   });

@@ -19,9 +19,17 @@ namespace kernels {
 std::string_view to_upper(std::string_view text, std::string& buffer);
 std::string_view add_to_each(std::string_view text, char amount, std::string& buffer);
 
-// Counts each level of each channel in padded rows of `width` three-byte pixels.
-std::array<std::uint64_t, 3 * 256> count_colours(std::string_view rows, std::size_t width,
-                                                 std::size_t row_bytes);
+// Counts each level of each channel in three-byte pixels. It is bound by one store for each count,
+// so it counts pairs of bytes, and takes them apart at the end: give it several megabytes in all.
+class ColourCounter {
+ public:
+  void add(std::string_view pixels);
+  std::array<std::uint64_t, 3 * 256> counts() const;
+
+ private:
+  std::vector<std::uint8_t> pairs_ = std::vector<std::uint8_t>(3 << 16);  // Small, for the cache.
+  std::array<std::uint64_t, 3 * 256> singles_{};  // Takes what overflows there.
+};
 
 struct Sums {
   std::int64_t x = 0, y = 0, xx = 0, yy = 0, xy = 0;
@@ -44,7 +52,9 @@ struct Points {
   Points(std::size_t count, std::size_t dimension_count)
       : dimensions(dimension_count), stride(count), cells(count * dimensions + padding) {}
   std::int32_t& at(std::size_t point, std::size_t d) { return cells[d * stride + point]; }
-  const std::int32_t& at(std::size_t point, std::size_t d) const { return cells[d * stride + point]; }
+  const std::int32_t& at(std::size_t point, std::size_t d) const {
+    return cells[d * stride + point];
+  }
 
   std::size_t dimensions;
   std::size_t stride;

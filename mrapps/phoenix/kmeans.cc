@@ -1,12 +1,12 @@
 // Clusters points by Lloyd's method: one job for each round, all on the same engine and threads.
 #include <fmt/core.h>
 
-#include <cstdlib>
 #include <set>
 
 #include "kernels.h"
 #include "kit/error.h"
 #include "phoenix/program.h"
+#include "rand.h"
 
 namespace {
 
@@ -21,7 +21,9 @@ struct Round {
   std::span<const std::int32_t> means;  // One after another.
   std::span<std::int32_t> cluster_of;   // Each task changes only its own points.
 
-  Key sum_key(std::size_t cluster, std::size_t d) const { return cluster * (points.dimensions + 1) + d; }
+  Key sum_key(std::size_t cluster, std::size_t d) const {
+    return cluster * (points.dimensions + 1) + d;
+  }
   Key size_key(std::size_t cluster) const { return sum_key(cluster, points.dimensions); }
   Key moved_key() const { return sum_key(means.size() / points.dimensions, 0); }
   std::size_t key_count() const { return moved_key() + 1; }
@@ -47,16 +49,20 @@ struct Round {
   void combine(Value& total, Value more) const { total += more; }
 };
 
-void cluster(phoenix::Engine& engine, std::size_t count, std::size_t clusters, std::size_t dimensions) {
+void cluster(phoenix::Engine& engine, std::size_t count, std::size_t clusters,
+             std::size_t dimensions) {
   if (std::max(count, clusters) * dimensions > 1'000'000'000) {
     kit::fail("the limit is a billion coordinates");
   }
+  kit::LargeVector<std::uint32_t> drawn((count + clusters) * dimensions);
+  fill_with_rand(drawn, 0);
+  auto next = drawn.begin();
   kernels::Points points(count, dimensions);
   for (std::size_t point = 0; point < count; ++point) {
-    for (std::size_t d = 0; d < dimensions; ++d) points.at(point, d) = std::rand() % 1000;
+    for (std::size_t d = 0; d < dimensions; ++d) points.at(point, d) = int(*next++ % 1000);
   }
   std::vector<std::int32_t> means(clusters * dimensions);
-  for (std::int32_t& coordinate : means) coordinate = std::rand() % 1000;
+  for (std::int32_t& coordinate : means) coordinate = int(*next++ % 1000);
 
   std::vector<std::int32_t> cluster_of(count, -1);
   const Round round{points, means, cluster_of};
@@ -89,7 +95,8 @@ int main(int argc, char** argv) {
   int points = 100'000;
   int clusters = 100;
   int dimensions = 3;
-  kit::CommandLine command("Clusters pseudo-random points. Prints the rounds taken, and the means.");
+  kit::CommandLine command(
+      "Clusters pseudo-random points. Prints the rounds taken, and the means.");
   command.number("--points", points, 1, 1'000'000'000, "How many points");
   command.number("--clusters", clusters, 1, 1'000'000, "How many means");
   // With more, a squared distance might not fit in 31 bits.

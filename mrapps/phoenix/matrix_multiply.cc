@@ -9,7 +9,7 @@
 
 namespace {
 
-using Matrix = kit::LargeVector<std::uint32_t>;  // Unsigned, so that arithmetic wraps.
+using Matrix = kit::LargeMemory<std::uint32_t>;  // Unsigned, so that arithmetic wraps.
 
 // Cuts the product into rectangles whose part of B fits in the cache.
 class Tiles {
@@ -40,20 +40,35 @@ struct Multiply {
   std::size_t key_count() const { return 1; }
 
   void map(kernels::Tile tile, auto& emit) const {
-    const std::vector<std::uint32_t> cells = kernels::multiply(a.data(), b.data(), n, tile);
+    const std::vector<std::uint32_t> cells = kernels::multiply(a.get(), b.get(), n, tile);
     emit(0, std::accumulate(cells.begin(), cells.end(), Value{0}));
   }
 
   void combine(Value& total, Value more) const { total += more; }
 };
 
-Matrix read_matrix(const std::string& name, std::size_t n) {
+// Reading takes a good part of the time, so that is a job too: one with a map and no results.
+struct Load {
+  using Key = int;
+  using Value = int;
+
+  const kit::InputFile& file;
+  char* into;
+
+  void map(phoenix::Range bytes, auto& /*emit*/) const {
+    file.read(bytes.begin, bytes.size(), into + bytes.begin);
+  }
+};
+
+Matrix read_matrix(phoenix::Engine& engine, const std::string& name, std::size_t n) {
   const kit::InputFile file(name);
   if (const std::size_t bytes = n * n * sizeof(std::uint32_t); file.size() != bytes) {
-    kit::fail("{} has {} bytes, but a {} x {} matrix of int32 has {}", name, file.size(), n, n, bytes);
+    kit::fail("{} has {} bytes, but a {} x {} matrix of int32 has {}", name, file.size(), n, n,
+              bytes);
   }
-  Matrix matrix(n * n);
-  file.read(0, file.size(), reinterpret_cast<char*>(matrix.data()));
+  Matrix matrix = kit::large_memory<std::uint32_t>(n * n);
+  engine.run(Load{file, reinterpret_cast<char*>(matrix.get())},
+             phoenix::Indices(file.size(), kit::huge_page_size));
   return matrix;
 }
 
@@ -68,8 +83,8 @@ int main(int argc, char** argv) {
   command.text("A", first, "Raw int32, row by row");
   command.text("B", second, "Likewise");
   return phoenix::run_program(command, argc, argv, [&](phoenix::Engine& engine) {
-    const Matrix a = read_matrix(first, n);
-    const Matrix b = read_matrix(second, n);
+    const Matrix a = read_matrix(engine, first, n);
+    const Matrix b = read_matrix(engine, second, n);
     const auto results = engine.run(Multiply{a, b, std::size_t(n)}, Tiles(n));
     fmt::print("sum {}\n", static_cast<std::int32_t>(results.front().value));
   });

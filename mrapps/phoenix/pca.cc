@@ -1,30 +1,37 @@
 // The first steps of principal component analysis: two jobs, one feeding the other.
 #include <fmt/core.h>
 
-#include <cstdlib>
 #include <numeric>
 
 #include "kernels.h"
 #include "kit/error.h"
 #include "phoenix/program.h"
+#include "rand.h"
 
 namespace {
 
-// One value for each key, so there is nothing to combine, and reduce does the division.
-struct RowMeans {
-  using Key = std::size_t;  // A row.
-  using Value = std::int64_t;
+constexpr std::size_t band = 8 * kernels::ShortMatrix::tile;  // Rows for each task.
 
-  const kernels::ShortMatrix& matrix;
+// Makes the matrix, and takes each row's mean from it. A job need not combine or reduce anything.
+struct CentredRows {
+  using Key = std::size_t;     // A row.
+  using Value = std::int64_t;  // Its mean.
+
+  kernels::ShortMatrix& matrix;  // Each task writes only its own rows.
 
   void map(phoenix::Range rows, auto& emit) const {
+    thread_local std::vector<std::uint32_t> numbers;
+    numbers.resize(rows.size() * matrix.columns);
+    fill_with_rand(numbers, rows.begin * matrix.columns);
     for (std::size_t row = rows.begin; row < rows.end; ++row) {
-      emit(row, std::accumulate(matrix.row(row).begin(), matrix.row(row).end(), Value{0}));
+      const auto drawn = std::span(numbers).subspan((row - rows.begin) * matrix.columns);
+      const auto cells = matrix.row(row);
+      for (std::size_t at = 0; at < cells.size(); ++at) cells[at] = std::int16_t(drawn[at] % 100);
+      const auto mean =
+          std::int16_t(std::accumulate(cells.begin(), cells.end(), Value{0}) / std::ssize(cells));
+      for (std::int16_t& cell : cells) cell -= mean;
+      emit(row, mean);
     }
-  }
-
-  Value reduce(Key /*row*/, const std::vector<Value>& sum) const {
-    return sum.front() / static_cast<Value>(matrix.columns);
   }
 };
 
@@ -59,19 +66,12 @@ struct Covariance {
 void analyse(phoenix::Engine& engine, std::size_t rows, std::size_t columns) {
   if (rows * columns > 2'000'000'000) kit::fail("the limit is two billion cells");
   kernels::ShortMatrix matrix(rows, columns);
-  for (std::size_t row = 0; row < rows; ++row) {
-    for (std::int16_t& cell : matrix.row(row)) cell = static_cast<std::int16_t>(std::rand() % 100);
-  }
-
-  const phoenix::Indices bands(rows, 8 * kernels::ShortMatrix::tile);
-  for (const auto& [row, mean] : engine.run(RowMeans{matrix}, bands)) {
-    const auto centre = static_cast<std::int16_t>(mean);
-    for (std::int16_t& cell : matrix.row(row)) cell -= centre;
-  }
+  const phoenix::Indices bands(rows, band);
+  const auto means = engine.run(CentredRows{matrix}, bands);
 
   std::int64_t total = 0;
   for (const auto& [row, sum] : engine.run(Covariance{matrix}, bands)) total += sum;
-  fmt::print("covariance sum {}\n", total);
+  fmt::print("covariance sum {}\nfirst mean {}\n", total, means.front().value.front());
 }
 
 }  // namespace

@@ -39,7 +39,8 @@ class StringMatch {
 
     apps::for_each_run(text, apps::RunOf::line, [&](std::string_view plain) {
       const std::string_view line(ciphered + (plain.data() - text.data()), plain.size());
-      if (!might_match_[fingerprint(line)]) [[likely]] return;
+      if (!might_match_[fingerprint(line)]) [[likely]]
+        return;
       const auto [first, last] = numbers_.equal_range(line);
       for (auto match = first; match != last; ++match) emit(match->second, 1);
     });

@@ -18,7 +18,7 @@ struct WordCount {
     const std::string_view text = kernels::to_upper(chunk.bytes, buffer);
     apps::for_each_run(text, apps::RunOf::letters_and_apostrophes, [&](std::string_view word) {
       while (word.starts_with('\'')) word.remove_prefix(1);
-      if (!word.empty()) emit(word, 1);
+      if (!word.empty()) emit(Key(word, text), 1);
     });
   }
 
@@ -33,7 +33,8 @@ struct WordCount {
 int main(int argc, char** argv) {
   std::string file;
   kit::CommandLine command(
-      "Prints the ten commonest words. This is Phoenix's ASCII rule: letters are upper-cased, and a\n"
+      "Prints the ten commonest words. This is Phoenix's ASCII rule: letters are upper-cased, and "
+      "a\n"
       "word is [A-Z][A-Z']*. For other text, use `mrphoenix wc.so`.");
   command.text("FILE", file, "ASCII text");
   return phoenix::run_program(command, argc, argv, [&](phoenix::Engine& engine) {

@@ -37,7 +37,9 @@ def does_the_same_work(workload: Workload, rival: Contestant, answer: list[str])
     return True
 
 
-def run(workload: Workload, threads: int, folder: Path | None) -> tuple[Contestant, Contestant] | None:
+def run(
+    workload: Workload, threads: int, folder: Path | None
+) -> tuple[Contestant, Contestant] | None:
     """Returns ours and the best peer, if there is one."""
     print(workload.name, flush=True)
     answer = workload.answer()
@@ -80,13 +82,20 @@ def main() -> None:
     threads = math.ceil(machine.cpus())
     ratios = {}
     for workload in workloads:
-        if workload.name in (arguments.only or names) and (pair := run(workload, threads, arguments.peers)):
+        if workload.name in (arguments.only or names) and (
+            pair := run(workload, threads, arguments.peers)
+        ):
             ours, peer = pair
-            ratios[f"{workload.name} ({peer.name})"] = (peer.seconds / ours.seconds, workload.target)
+            ratios[f"{workload.name} ({peer.name})"] = (
+                peer.seconds / ours.seconds,
+                workload.target,
+            )
     if ratios:
         print(f"\nAgainst the best peer, on {threads} threads:")
         for label, (ratio, target) in ratios.items():
-            print(f"  {label:40}{ratio:6.2f}   target {target:g}{'' if ratio >= target else ', missed'}")
+            print(
+                f"  {label:40}{ratio:6.2f}   target {target:g}{'' if ratio >= target else ', missed'}"
+            )
         plot.draw(ratios, threads, FOLDER / "performance.svg")
 
 

@@ -104,7 +104,9 @@ def picture(path: Path) -> list[str]:
     side = 20_000
     block = np.random.default_rng(3).integers(0, 256, (side * side // 100, 3), dtype=np.uint8)
     size = 3 * side * side
-    header = struct.pack("<2sIxxxxIIiiHHII16x", b"BM", 54 + size, 54, 40, side, side, 1, 24, 0, size)
+    header = struct.pack(
+        "<2sIxxxxIIiiHHII16x", b"BM", 54 + size, 54, 40, side, side, 1, 24, 0, size
+    )
     _write(path, block.tobytes(), 100, header)
     return [
         f"{colour} {level} {100 * count}"

@@ -31,7 +31,10 @@ class Workload:
     def baselines(self, threads: int) -> Iterator[tuple[str, Command]]:
         """What one would use without an engine. They are not peers, DuckDB aside."""
         if self.app:
-            yield "mrsequential", [BUILD / "bin" / "mrsequential", APPS / f"{self.app}.so", *self.arguments]
+            yield (
+                "mrsequential",
+                [BUILD / "bin" / "mrsequential", APPS / f"{self.app}.so", *self.arguments],
+            )
         if self.name in ("words-3MB", "words-40MB"):
             yield "coreutils", ["sh", "-c", PIPELINE, "sh", *self.arguments, str(threads)]
 
@@ -76,10 +79,36 @@ def all_workloads(books: list[Path]) -> list[Workload]:
         large,
         words("many-keys", "random-words", inputs.random_words, 3),
         Workload("mrphoenix-wc", "word-count", large.arguments, wc_answer, 2.5, app="wc"),
-        Workload("string-match", "string-match", ["lines"], lambda: cached("lines", inputs.candidates), 4),
+        Workload(
+            "string-match", "string-match", ["lines"], lambda: cached("lines", inputs.candidates), 4
+        ),
         Workload("kmeans", "kmeans", [], lambda: cached("kmeans", lambda _: inputs.clusters()), 5),
-        Workload("pca", "pca", ["--rows", "2000", "--columns", "2000"], lambda: cached("pca", lambda _: inputs.covariance()), 2.5),
-        Workload("matrix-multiply", "matrix-multiply", ["1500", "matrix-a", "matrix-b"], lambda: cached("matrix", inputs.matrices), 4),
-        Workload("linear-regression", "linear-regression", ["points"], lambda: cached("points", inputs.points), 1.7),
-        Workload("histogram", "histogram", ["picture.bmp"], lambda: cached("picture.bmp", inputs.picture), 1.25),
+        Workload(
+            "pca",
+            "pca",
+            ["--rows", "2000", "--columns", "2000"],
+            lambda: cached("pca", lambda _: inputs.covariance()),
+            2.5,
+        ),
+        Workload(
+            "matrix-multiply",
+            "matrix-multiply",
+            ["1500", "matrix-a", "matrix-b"],
+            lambda: cached("matrix", inputs.matrices),
+            4,
+        ),
+        Workload(
+            "linear-regression",
+            "linear-regression",
+            ["points"],
+            lambda: cached("points", inputs.points),
+            1.7,
+        ),
+        Workload(
+            "histogram",
+            "histogram",
+            ["picture.bmp"],
+            lambda: cached("picture.bmp", inputs.picture),
+            1.25,
+        ),
     ]

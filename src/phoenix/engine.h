@@ -22,9 +22,9 @@
 
 namespace phoenix {
 
-// Each map thread has a container. It is the `emit` that map is given, so a call is inlined and takes
-// no lock. It sorts what it gets into partitions, and `gather` later visits each key of one partition
-// with all that the containers together hold for it.
+// Each map thread has a container. It is the `emit` that map is given, so a call is inlined and
+// takes no lock. It sorts what it gets into partitions, and `gather` later visits each key of one
+// partition with all that the containers together hold for it.
 template <class J>
 using Container = std::conditional_t<
     HasDenseKeys<J>, detail::DenseContainer<J>,
@@ -42,8 +42,7 @@ class Engine {
   // Runs one job, with the calling thread working too. The results do not depend on the number of
   // threads. If the job throws, so does this, and the engine can still be used. One job at a time.
   template <Job J, Splitter S>
-    requires Maps<J, S>
-  Results<ResultOf<J>> run(const J& job, S input) {
+  requires Maps<J, S> Results<ResultOf<J>> run(const J& job, S input) {
     detail::check_optional_members<J>();
     const auto turn = take_turn();
     // A pool of memory for each thread. The lists of all the phases draw on them.
@@ -68,7 +67,8 @@ class Engine {
   template <class S>
   std::size_t split(S& input) {
     std::size_t chunks = 0;
-    team_.for_each(Phase::split, 1, [&](auto, auto) { chunks = input.split(options().chunk_bytes); });
+    team_.for_each(Phase::split, 1,
+                   [&](auto, auto) { chunks = input.split(options().chunk_bytes); });
     return chunks;
   }
 
@@ -82,7 +82,8 @@ class Engine {
     std::vector<std::string> buffers(threads);
 
     Team::Address locate;
-    if constexpr (requires { input.locate(0); }) locate = [&](auto task) { return input.locate(task); };
+    if constexpr (requires { input.locate(0); })
+      locate = [&](auto task) { return input.locate(task); };
     const auto map_one = [&](std::size_t task, std::size_t thread) {
       containers[thread].start_task(task);
       job.map(input.chunk(task, buffers[thread]), containers[thread]);

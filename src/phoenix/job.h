@@ -48,7 +48,7 @@ namespace phoenix {
 
 template <class J>
 concept Job = std::equality_comparable<typename J::Key> && std::semiregular<typename J::Key> &&
-    std::movable<typename J::Value> && requires(const typename J::Key& key) {
+    std::movable<typename J::Value> && std::default_initializable<typename J::Value> && requires(const typename J::Key& key) {
   { std::hash<typename J::Key>{}(key) } -> std::convertible_to<std::size_t>;
 };
 
@@ -123,9 +123,9 @@ auto reduce_key(const J& job, const typename J::Key& key, Gathered<J>&& gathered
 // One key with its result.
 template <class J>
 using ResultOf =
-    kit::Entry<typename J::Key, typename decltype(reduce_key(
-                                    std::declval<J>(), std::declval<typename J::Key>(),
-                                    std::declval<Gathered<J>>()))::value_type>;
+    kit::Entry<typename J::Key,
+               typename decltype(reduce_key(std::declval<J>(), std::declval<typename J::Key>(),
+                                            std::declval<Gathered<J>>()))::value_type>;
 
 template <class J>
 concept OrdersResults = requires(const J& job, const ResultOf<J>& result) {
@@ -149,8 +149,8 @@ template <class J>
 
 namespace detail {
 
-// An optional method with the wrong signature would be passed over in silence. To see that a job has
-// a member of some name, whatever its type, inherit that name twice: it is then ambiguous.
+// An optional method with the wrong signature would be passed over in silence. To see that a job
+// has a member of some name, whatever its type, inherit that name twice: it is then ambiguous.
 struct Names {
   int combine, merge, reduce, key_count, partition, key_before, before;
 };
@@ -160,22 +160,29 @@ struct WithNames : std::conditional_t<std::is_final_v<J>, std::less<>, J>, Names
 template <class J>
 constexpr void check_optional_members() {
   using Both = WithNames<J>;
-  static_assert(CombinesValues<J> || requires { &Both::combine; },
-                "it must be: void combine(Value& total, const Value& value) const");
-  static_assert(CombinesIntoTotal<J> || requires { &Both::merge; },
-                "merge goes with `using Total` and add: see phoenix/job.h");
-  static_assert(Reduces<J> || requires { &Both::reduce; },
-                "it must be: Result reduce(const Key&, Gathered&&) const, where Gathered is the "
-                "combined total or else a std::vector<Value>");
-  static_assert(HasDenseKeys<J> || requires { &Both::key_count; },
-                "std::size_t key_count() const needs an integer Key and a combiner");
-  static_assert(Partitions<J> || requires { &Both::partition; },
-                "it must be: std::size_t partition(const Key&, std::size_t partitions) const");
+  static_assert(
+      CombinesValues<J> || requires { &Both::combine; },
+      "it must be: void combine(Value& total, const Value& value) const");
+  static_assert(
+      CombinesIntoTotal<J> || requires { &Both::merge; },
+      "merge goes with `using Total` and add: see phoenix/job.h");
+  static_assert(
+      Reduces<J> || requires { &Both::reduce; },
+      "it must be: Result reduce(const Key&, Gathered&&) const, where Gathered is the "
+      "combined total or else a std::vector<Value>");
+  static_assert(
+      HasDenseKeys<J> || requires { &Both::key_count; },
+      "std::size_t key_count() const needs an integer Key and a combiner");
+  static_assert(
+      Partitions<J> || requires { &Both::partition; },
+      "it must be: std::size_t partition(const Key&, std::size_t partitions) const");
   static_assert(!(Partitions<J> && HasDenseKeys<J>), "dense keys are partitioned by their ranges");
-  static_assert(OrdersKeys<J> || requires { &Both::key_before; },
-                "it must be: bool key_before(const Key& a, const Key& b) const");
-  static_assert(OrdersResults<J> || requires { &Both::before; },
-                "it must be: bool before(const auto& a, const auto& b) const");
+  static_assert(
+      OrdersKeys<J> || requires { &Both::key_before; },
+      "it must be: bool key_before(const Key& a, const Key& b) const");
+  static_assert(
+      OrdersResults<J> || requires { &Both::before; },
+      "it must be: bool before(const auto& a, const auto& b) const");
 }
 
 }  // namespace detail

@@ -7,7 +7,7 @@ namespace phoenix {
 
 // A number left at 0 is chosen by the engine.
 struct Options {
-  int threads = 0;  // Default: one for each processor that may be used.
+  int threads = 0;      // Default: one for each processor that may be used.
   int map_threads = 0;  // These three default to `threads`.
   int reduce_threads = 0;
   int merge_threads = 0;
@@ -19,8 +19,8 @@ struct Options {
   std::size_t chunk_bytes = 0;    // Input for one map task. Default: a part of the level 2 cache.
   std::size_t expected_keys = 0;  // Distinct keys. A hint that saves growing the tables.
 
-  // Where reduce puts its results. With a queue for each task, unsorted results come in the order of
-  // their partitions; with one for each thread, there are fewer and fuller blocks to merge.
+  // Where reduce puts its results. With a queue for each task, unsorted results come in the order
+  // of their partitions; with one for each thread, there are fewer and fuller blocks to merge.
   enum class Queues { per_thread, per_task };
   Queues output_queues = Queues::per_thread;
 

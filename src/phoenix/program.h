@@ -8,8 +8,8 @@
 
 namespace phoenix {
 
-// Adds the engine's options and --stats to `command`, parses the arguments, and calls `body` with an
-// engine. Returns the exit status, as CommandLine::run does.
+// Adds the engine's options and --stats to `command`, parses the arguments, and calls `body` with
+// an engine. Returns the exit status, as CommandLine::run does.
 int run_program(kit::CommandLine& command, int argc, char** argv,
                 const std::function<void(Engine&)>& body);
 

@@ -29,8 +29,7 @@ class Results : public std::span<T> {
   // `fill` gets raw memory, and must construct all `count` entries in it or else none.
   template <class Fill>
   static Results make(std::size_t count, Fill fill) {
-    const auto release = [count](T* memory) { kit::LargeAllocator<T>().deallocate(memory, count); };
-    std::unique_ptr<T, decltype(release)> memory(kit::LargeAllocator<T>().allocate(count), release);
+    kit::LargeMemory<T> memory = kit::large_memory<T>(count);
     fill(memory.get());
     Results results;
     static_cast<std::span<T>&>(results) = {memory.release(), count};

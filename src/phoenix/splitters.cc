@@ -63,7 +63,8 @@ std::string_view FileRecords::chunk(std::size_t task, std::string& buffer) const
   // The kernel copies fastest between addresses that lie alike within a cache line.
   constexpr std::size_t line = 64;
   buffer.resize(size + line);
-  char* const into = buffer.data() + (offset - reinterpret_cast<std::uintptr_t>(buffer.data())) % line;
+  char* const into =
+      buffer.data() + (offset - reinterpret_cast<std::uintptr_t>(buffer.data())) % line;
   file_->read(offset, size, into);
   return {into, size};
 }

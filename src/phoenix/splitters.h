@@ -1,5 +1,5 @@
-// Splitters cut an input into chunks, one for each map task. Where they cut depends on the input and
-// the chunk size, and never on the number of threads.
+// Splitters cut an input into chunks, one for each map task. Where they cut depends on the input
+// and the chunk size, and never on the number of threads.
 #pragma once
 
 #include <algorithm>
@@ -95,8 +95,8 @@ struct FileChunk {
   std::string_view name;
 };
 
-// Files, as FileChunks, cut only after a byte of `split_after`; with no such bytes, each stays whole.
-// Each thread reads into one small buffer, so the files need not fit in memory.
+// Files, as FileChunks, cut only after a byte of `split_after`; with no such bytes, each stays
+// whole. Each thread reads into one small buffer, so the files need not fit in memory.
 class TextFiles {
  public:
   TextFiles(std::vector<std::string> names, std::string split_after);

@@ -48,7 +48,7 @@ Options fill_defaults(Options options, const Topology& machine, int processors) 
   }
   // Room beside the input for the kernel's copy of it, and for the most used keys.
   if (options.chunk_bytes == 0) {
-    options.chunk_bytes = std::clamp<std::size_t>(machine.cache_bytes() / 8, 64 << 10, 512 << 10);
+    options.chunk_bytes = std::clamp<std::size_t>(machine.cache_bytes() / 4, 64 << 10, 512 << 10);
   }
   return options;
 }
@@ -78,7 +78,7 @@ class FirstError {
 Team::Team(const Options& options)
     : processors_(choose_processors(topology_, options)),
       options_(fill_defaults(options, topology_, static_cast<int>(processors_.size()))),
-      pool_([this](std::size_t thread) { bind(thread); },
+      pool_([this](std::size_t thread, pthread_t handle) { place_new(thread, handle); },
             std::max({options_.map_threads, options_.reduce_threads, options_.merge_threads}) <=
                 options_.max_processors) {}
 
@@ -87,9 +87,18 @@ std::size_t Team::threads(Phase phase) const {
   return counts[static_cast<std::size_t>(phase)];
 }
 
-void Team::bind(std::size_t thread) const {
+// The kernel may start a thread on its maker's processor, and take milliseconds to move it.
+// So we move it ourselves, and then give it what freedom the options allow.
+void Team::place_new(std::size_t thread, pthread_t handle) const {
+  const bool taken = processors_[thread % processors_.size()].id == topology_.current_processor();
+  topology_.bind(handle,
+                 std::span(processors_).subspan(taken ? 0 : thread % processors_.size(), 1));
+  bind(thread, handle);
+}
+
+void Team::bind(std::size_t thread, pthread_t handle) const {
   const std::span all(processors_);
-  topology_.bind(options_.pin ? all.subspan(thread % all.size(), 1) : all);
+  topology_.bind(handle, options_.pin ? all.subspan(thread % all.size(), 1) : all);
 }
 
 void Team::for_each(Phase phase, std::size_t tasks, const Work& work, const Address& address) {
@@ -113,7 +122,7 @@ void Team::for_each(Phase phase, std::size_t tasks, const Work& work, const Addr
 
   pool_.run(nodes.size(), [&](std::size_t thread) {
     const auto joined = Clock::now();
-    if (thread == 0 && confined) bind(0);
+    if (thread == 0 && confined) bind(0, pthread_self());
     Stats::Thread mine = stats.threads[thread];
     while (const auto taken = queues.take(thread)) {
       if (error.makes_pointless(taken->task)) continue;
@@ -128,7 +137,7 @@ void Team::for_each(Phase phase, std::size_t tasks, const Work& work, const Addr
       ++done;
       if (thread == 0) progress.show(phase_names[static_cast<std::size_t>(phase)], done, tasks);
     }
-    if (thread == 0 && confined) topology_.bind(topology_.processors());  // It is the caller's.
+    if (thread == 0 && confined) topology_.bind(pthread_self(), topology_.processors());
     mine.seconds += seconds_since(joined);
     stats.threads[thread] = mine;
   });

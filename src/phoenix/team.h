@@ -52,7 +52,8 @@ class Team {
   void for_each(Phase phase, std::size_t tasks, const Work& work, const Address& address = {});
 
  private:
-  void bind(std::size_t thread) const;
+  void place_new(std::size_t thread, pthread_t handle) const;
+  void bind(std::size_t thread, pthread_t handle) const;
 
   Topology topology_;
   std::vector<Topology::Processor> processors_;  // Those that the options leave us.

@@ -5,7 +5,7 @@
 
 namespace phoenix {
 
-ThreadPool::ThreadPool(Work on_start, bool spin) : on_start_(std::move(on_start)), spin_(spin) {}
+ThreadPool::ThreadPool(Place place, bool spin) : place_(std::move(place)), spin_(spin) {}
 
 ThreadPool::~ThreadPool() {
   {
@@ -21,6 +21,7 @@ void ThreadPool::run(std::size_t threads, const Work& work) {
   if (threads <= 1) return work(0);
   while (helpers_.size() + 1 < threads) {
     helpers_.emplace_back(&ThreadPool::serve, this, helpers_.size() + 1, rounds_.load());
+    place_(helpers_.size(), helpers_.back().native_handle());
   }
   {
     const std::lock_guard lock(mutex_);
@@ -35,7 +36,6 @@ void ThreadPool::run(std::size_t threads, const Work& work) {
 }
 
 void ThreadPool::serve(std::size_t thread, std::uint64_t rounds_seen) {
-  on_start_(thread);
   while (true) {
     auto lock = await(round_started_, [&] { return rounds_ != rounds_seen; });
     rounds_seen = rounds_;

@@ -18,9 +18,12 @@ class ThreadPool {
   // Takes the thread's number. It must not throw.
   using Work = std::function<void(std::size_t thread)>;
 
-  // Each new thread first calls `on_start`. With `spin`, a thread looks for more work for a moment
-  // before it sleeps, which pays when phases are short and every thread has a processor.
-  ThreadPool(Work on_start, bool spin);
+  using Place = std::function<void(std::size_t thread, std::thread::native_handle_type)>;
+
+  // `place` is called for each new thread, by the thread that made it. With `spin`, a thread looks
+  // for more work for a moment before it sleeps, which pays when phases are short and every thread
+  // has a processor.
+  ThreadPool(Place place, bool spin);
   ~ThreadPool();
 
   // Calls `work` once on each of `threads` threads, and returns when all have returned.
@@ -31,7 +34,7 @@ class ThreadPool {
   std::unique_lock<std::mutex> await(std::condition_variable& signal,
                                      const std::function<bool()>& ready);
 
-  Work on_start_;
+  Place place_;
   bool spin_;
   std::vector<std::thread> helpers_;
 

@@ -22,8 +22,12 @@ Topology::Topology() : hwloc_(nullptr, hwloc_topology_destroy) {
   hwloc_topology_t machine = nullptr;
   if (hwloc_topology_init(&machine) != 0) kit::fail_to("start", "hwloc");
   hwloc_.reset(machine);
-  // Asking each processor about itself would take longer than a small job.
+  // Asking each processor about itself, and about all its parts, would take longer than a small
+  // job.
   hwloc_topology_set_components(machine, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+  hwloc_topology_set_all_types_filter(machine, HWLOC_TYPE_FILTER_KEEP_NONE);
+  hwloc_topology_set_type_filter(machine, HWLOC_OBJ_CORE, HWLOC_TYPE_FILTER_KEEP_ALL);
+  hwloc_topology_set_type_filter(machine, HWLOC_OBJ_L2CACHE, HWLOC_TYPE_FILTER_KEEP_ALL);
   if (hwloc_topology_load(machine) != 0) kit::fail_to("read", "this machine's topology");
 
   const Bitmap allowed = empty_bitmap();
@@ -42,7 +46,8 @@ Topology::Topology() : hwloc_(nullptr, hwloc_topology_destroy) {
   };
   std::stable_sort(units.begin(), units.end(),
                    [&](auto* a, auto* b) { return rank_in_core(a) < rank_in_core(b); });
-  for (hwloc_obj_t pu : units) processors_.push_back({pu->os_index, hwloc_bitmap_first(pu->nodeset)});
+  for (hwloc_obj_t pu : units)
+    processors_.push_back({pu->os_index, hwloc_bitmap_first(pu->nodeset)});
 
   hwloc_obj_t cache = hwloc_get_ancestor_obj_by_type(machine, HWLOC_OBJ_L2CACHE, units.front());
   if (cache != nullptr && cache->attr->cache.size > 0) cache_bytes_ = cache->attr->cache.size;
@@ -55,10 +60,16 @@ std::optional<int> Topology::node_of(const void* address) const {
   return node >= 0 ? std::optional(node) : std::nullopt;
 }
 
-void Topology::bind(std::span<const Processor> to) const {
+unsigned Topology::current_processor() const {
+  const Bitmap here = empty_bitmap();
+  hwloc_get_last_cpu_location(hwloc_.get(), here.get(), HWLOC_CPUBIND_THREAD);
+  return hwloc_bitmap_first(here.get());
+}
+
+void Topology::bind(pthread_t thread, std::span<const Processor> to) const {
   const Bitmap set = empty_bitmap();
   for (const Processor& processor : to) hwloc_bitmap_set(set.get(), processor.id);
-  hwloc_set_cpubind(hwloc_.get(), set.get(), HWLOC_CPUBIND_THREAD);
+  hwloc_set_thread_cpubind(hwloc_.get(), thread, set.get(), 0);
 }
 
 std::optional<int> processor_quota(const std::filesystem::path& root) {

@@ -1,6 +1,8 @@
 // The processors, caches and memory nodes that this process may use, from hwloc.
 #pragma once
 
+#include <pthread.h>
+
 #include <cstddef>
 #include <filesystem>
 #include <memory>
@@ -31,8 +33,11 @@ class Topology {
   // The memory node that holds this address, if that can be known.
   std::optional<int> node_of(const void* address) const;
 
-  // Confines the calling thread to these processors. Where the system forbids it, does nothing.
-  void bind(std::span<const Processor> to) const;
+  // The id of the processor that the caller is running on, for now.
+  unsigned current_processor() const;
+
+  // Confines a thread to these processors. Where the system forbids it, does nothing.
+  void bind(pthread_t thread, std::span<const Processor> to) const;
 
  private:
   std::unique_ptr<hwloc_topology, void (*)(hwloc_topology*)> hwloc_;

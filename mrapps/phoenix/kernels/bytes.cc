@@ -97,24 +97,43 @@ Sums sum_points(std::string_view points) {
   return sums;
 }
 
-// Not vector code: it is bound by one store for each byte. Neighbouring pixels are often alike, so
-// they count in different copies of the bins, or each increment would wait for the one before.
-std::array<std::uint64_t, 3 * 256> count_colours(std::string_view rows, std::size_t width,
-                                                 std::size_t row_bytes) {
-  constexpr std::size_t group = 3 * 4;
-  std::uint32_t bins[group][256 + 16] = {};  // A chunk has fewer than 2^32 pixels.
-  for (std::size_t start = 0; start < rows.size(); start += row_bytes) {
-    const auto* bytes = reinterpret_cast<const std::uint8_t*>(&rows[start]);
-    std::size_t at = 0;
-    for (; at + group <= 3 * width; at += group) {
+// Two pixels are three pairs: blue and green, red and blue, green and red.
+constexpr std::size_t first_channel[] = {0, 2, 1};
+constexpr std::size_t second_channel[] = {1, 0, 2};
+
+void ColourCounter::add(std::string_view pixels) {
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(pixels.data());
+  std::uint8_t* const pairs = pairs_.data();
+  std::size_t at = 0;
+  for (; at + 24 <= pixels.size(); at += 24) {
 #pragma GCC unroll 12
-      for (std::size_t lane = 0; lane < group; ++lane) ++bins[lane][bytes[at + lane]];
+    for (std::size_t lane = 0; lane < 12; ++lane) {
+      std::uint16_t pair = 0;
+      std::memcpy(&pair, bytes + at + 2 * lane, 2);
+      if (++pairs[(lane % 3 << 16) + pair] == 0) [[unlikely]] {
+        singles_[256 * first_channel[lane % 3] + pair % 256] += 256;
+        singles_[256 * second_channel[lane % 3] + pair / 256] += 256;
+      }
     }
-    for (; at < 3 * width; ++at) ++bins[at % 3][bytes[at]];
   }
-  std::array<std::uint64_t, 3 * 256> counts{};
-  for (std::size_t lane = 0; lane < group; ++lane) {
-    for (std::size_t level = 0; level < 256; ++level) counts[lane % 3 * 256 + level] += bins[lane][level];
+  for (; at < pixels.size(); ++at) ++singles_[at % 3 * 256 + bytes[at]];
+}
+
+std::array<std::uint64_t, 3 * 256> ColourCounter::counts() const {
+  auto counts = singles_;
+  for (std::size_t table = 0; table < 3; ++table) {
+    std::uint16_t firsts[256] = {};
+    for (std::size_t second = 0; second < 256; ++second) {
+      const std::uint8_t* row = &pairs_[(table << 16) + 256 * second];
+      std::uint16_t total = 0;
+      for (std::size_t first = 0; first < 256; ++first) {
+        firsts[first] += row[first];
+        total += row[first];
+      }
+      counts[256 * second_channel[table] + second] += total;
+    }
+    for (std::size_t first = 0; first < 256; ++first)
+      counts[256 * first_channel[table] + first] += firsts[first];
   }
   return counts;
 }

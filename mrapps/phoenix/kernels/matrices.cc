@@ -67,7 +67,8 @@ void dot_products(const ShortMatrix& matrix, std::size_t i, std::size_t j, DotPr
       const std::int16_t* left = matrix.row(i).data();
       const std::int16_t* right = matrix.row(j + skip).data();
       hn::Vec<Ints> sums[tile * across], odd_sums[tile * across];
-      UNROLLED for (std::size_t s = 0; s < tile * across; ++s) sums[s] = odd_sums[s] = hn::Zero(wide);
+      UNROLLED for (std::size_t s = 0; s < tile * across; ++s) sums[s] = odd_sums[s] =
+          hn::Zero(wide);
       for (std::size_t at = begin; at < std::min(stride, begin + batch); at += hn::Lanes(narrow)) {
         UNROLLED for (std::size_t s = 0; s < tile * across; ++s) {
           const auto a = hn::Load(narrow, left + s / across * stride + at);

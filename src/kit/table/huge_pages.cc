@@ -13,7 +13,9 @@ constexpr std::align_val_t cache_line{64};
 // Clearing one huge page takes about as long as faulting in a quarter of it.
 bool is_large(std::size_t bytes) { return bytes >= huge_page_size / 4; }
 
-std::size_t whole_pages(std::size_t bytes) { return (bytes + huge_page_size - 1) & -huge_page_size; }
+std::size_t whole_pages(std::size_t bytes) {
+  return (bytes + huge_page_size - 1) & -huge_page_size;
+}
 
 }  // namespace
 

@@ -2,13 +2,15 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <vector>
 
 namespace kit {
 
 inline constexpr std::size_t huge_page_size = 2 << 20;
 
-// Like operator new and delete, aligned to a cache line. Large blocks ask the kernel for huge pages.
+// Like operator new and delete, aligned to a cache line. Large blocks ask the kernel for huge
+// pages.
 void* allocate_large(std::size_t bytes);
 void free_large(void* memory, std::size_t bytes) noexcept;
 
@@ -27,5 +29,18 @@ struct LargeAllocator {
 
 template <class T>
 using LargeVector = std::vector<T, LargeAllocator<T>>;
+
+// Raw memory with an owner. No page is touched until it is used, so threads can share that work.
+struct FreeLarge {
+  std::size_t bytes = 0;
+  void operator()(void* memory) const { free_large(memory, bytes); }
+};
+template <class T>
+using LargeMemory = std::unique_ptr<T, FreeLarge>;
+
+template <class T>
+LargeMemory<T> large_memory(std::size_t count) {
+  return {LargeAllocator<T>().allocate(count), FreeLarge{count * sizeof(T)}};
+}
 
 }  // namespace kit

@@ -31,16 +31,27 @@ class alignas(64) KeyTable {  // So that two threads' tables never share a cache
     bool is_new;               // If so, its value is Value{}.
   };
 
-  [[gnu::always_inline]] Found find_or_add(Key key) {
-    std::size_t at = Hash{}(key) & mask_;
+  [[gnu::always_inline]] Found find_or_add(Key key) { return find_or_add(key, Hash{}(key)); }
+
+  // For a caller that knows the hash. `key` is moved from if it is new.
+  [[gnu::always_inline]] Found find_or_add(Key& key, std::size_t hash) {
+    std::size_t at = hash & mask_;
     for (; slots_[at] != 0; at = (at + 1) & mask_) {
       auto& entry = entries_[slots_[at] - 1];
-      if (entry.key == key) [[likely]] return {entry, false};
+      if (entry.key == key) [[likely]]
+        return {entry, false};
     }
     entries_.emplace_back().key = std::move(key);
     slots_[at] = entries_.size();
     if (entries_.size() * slots_per_key > mask_ + 1) reserve(2 * entries_.size() - 2);
     return {entries_.back(), true};
+  }
+
+  // A look-up reads a slot and then an entry. These start fetching each into the cache.
+  void prefetch_slot(std::size_t hash) const { __builtin_prefetch(&slots_[hash & mask_]); }
+  void prefetch_entry(std::size_t hash) const {
+    const std::uint32_t slot = slots_[hash & mask_];
+    __builtin_prefetch(entries_.data() + slot - (slot != 0 ? 1 : 0));
   }
 
   // If you change or reorder the keys, call clear() before the next find_or_add.

@@ -35,6 +35,22 @@ class SmallString {
       pack(text.data(), text.size());
     }
   }
+
+  // The same, but faster when `text` is a part of `whole`, where reading past its end is harmless.
+  [[gnu::always_inline]] SmallString(std::string_view text, std::string_view whole) {
+    const auto offset =
+        std::bit_cast<std::size_t>(text.data()) - std::bit_cast<std::size_t>(whole.data());
+    if (text.size() <= inline_capacity && offset < whole.size() &&
+        whole.size() - offset > inline_capacity) [[likely]] {
+      const char* mask = ones_then_zeros + inline_capacity - text.size();
+      low_ = load<std::uint64_t>(text.data()) & load<std::uint64_t>(mask);
+      high_ = (load<std::uint64_t>(text.data() + 8) & load<std::uint64_t>(mask + 8)) | text.size()
+                                                                                           << 56;
+    } else {
+      *this = SmallString(text);
+    }
+  }
+
   SmallString(const SmallString& other) : SmallString(other.view()) {}
   SmallString(SmallString&& other) noexcept
       : low_(other.low_), high_(std::exchange(other.high_, 0)) {
@@ -77,6 +93,9 @@ class SmallString {
 
  private:
   static constexpr std::uint64_t heap_flag = std::uint64_t{1} << 63;
+
+  static constexpr char ones_then_zeros[32] =
+      "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff";
 
   bool on_heap() const { return (high_ & heap_flag) != 0; }
 

@@ -22,8 +22,9 @@ class alignas(64) BlockPool {
   void* take() {
     if (free_ != nullptr) return std::exchange(free_, *static_cast<void**>(free_));
     if (unused_.size() < block_bytes) {
-      Slab& slab = slabs_.emplace_back(kit::allocate_large(kit::huge_page_size));
-      unused_ = {static_cast<std::byte*>(slab.get()), kit::huge_page_size};
+      // A small job should not pay for clearing a huge page.
+      const std::size_t bytes = slabs_.empty() ? 16 * block_bytes : kit::huge_page_size;
+      unused_ = {slabs_.emplace_back(kit::large_memory<std::byte>(bytes)).get(), bytes};
     }
     return std::exchange(unused_, unused_.subspan(block_bytes)).data();
   }
@@ -31,12 +32,7 @@ class alignas(64) BlockPool {
   void give_back(void* block) { free_ = new (block) void*(free_); }
 
  private:
-  struct FreeSlab {
-    void operator()(void* slab) const { kit::free_large(slab, kit::huge_page_size); }
-  };
-  using Slab = std::unique_ptr<void, FreeSlab>;
-
-  std::vector<Slab> slabs_;
+  std::vector<kit::LargeMemory<std::byte>> slabs_;
   std::span<std::byte> unused_;
   void* free_ = nullptr;  // Each free block starts with the address of the next.
 };
@@ -44,7 +40,8 @@ class alignas(64) BlockPool {
 template <class T>
 class alignas(64) BlockList {
  public:
-  static constexpr std::size_t per_block = std::max<std::size_t>(BlockPool::block_bytes / sizeof(T), 1);
+  static constexpr std::size_t per_block =
+      std::max<std::size_t>(BlockPool::block_bytes / sizeof(T), 1);
 
   BlockList() = default;
   BlockList(const BlockList&) = delete;
@@ -55,7 +52,8 @@ class alignas(64) BlockList {
   bool at_end_of_block() const { return next_ == limit_; }
 
   [[gnu::always_inline]] void push(BlockPool& pool, T&& item) {
-    if (at_end_of_block()) [[unlikely]] add_block(pool);
+    if (at_end_of_block()) [[unlikely]]
+      add_block(pool);
     new (next_) T(std::move(item));
     ++next_;
   }

@@ -26,12 +26,12 @@ class alignas(64) DenseContainer {
   void start_task(std::size_t /*task*/) { slots_.resize(key_count_ + 64 / sizeof(Slot) + 1); }
 
   [[gnu::always_inline]] void operator()(Key key, typename J::Value value) {
-    if (static_cast<std::size_t>(key) >= key_count_) [[unlikely]] refuse(key);
+    if (static_cast<std::size_t>(key) >= key_count_) [[unlikely]]
+      refuse(key);
     Slot& slot = slots_[key];
     add_value(job_, key, slot.total, std::move(value), !slot.used);
     slot.used = true;
   }
-
 
   struct Scratch {};
 

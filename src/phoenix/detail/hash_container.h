@@ -5,6 +5,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <span>
 #include <vector>
 
@@ -22,6 +23,7 @@ class alignas(64) HashContainer {
 
   HashContainer(const J& job, BlockPool& pool, const Options& options)
       : job_(job), pool_(pool), expected_keys_(std::min(options.expected_keys, table_limit)) {}
+  HashContainer(HashContainer&&) noexcept = default;
 
   std::size_t partitions() const { return hash_partitions; }
 
@@ -32,21 +34,27 @@ class alignas(64) HashContainer {
   }
 
   template <class K>
-    requires std::constructible_from<Key, K>
+  requires std::constructible_from<Key, K>
   [[gnu::always_inline]] void operator()(K&& emitted_key, Value value) {
     Key key(std::forward<K>(emitted_key));
-    if (++emitted_ < 0) [[unlikely]] {
-      Entry entry{std::move(key), {}};
-      add_value(job_, entry.key, entry.value, std::move(value), true);
-      return spill(entry);
+    const std::size_t hash = Hash<Key>{}(key);
+    if constexpr (CombinesValues<J>) {
+      table_.prefetch_slot(hash);
+      const std::size_t at = batched_;
+      Pending& pending = batch_[at];
+      pending.key = std::move(key);
+      pending.value = std::move(value);
+      pending.hash = hash;
+      batched_ = at + 1;
+      if (at + 1 == batch_.size()) [[unlikely]]
+        add_batch();
+    } else {
+      add(key, hash, std::move(value));
     }
-    const auto [entry, is_new] = table_.find_or_add(std::move(key));
-    add_value(job_, entry.key, entry.value, std::move(value), is_new);
-    if (is_new && table_.size() >= next_review_) review_table();
   }
 
-
   void finish() {
+    add_batch();
     spill_table();
     table_ = {};
   }
@@ -69,6 +77,31 @@ class alignas(64) HashContainer {
   static constexpr std::size_t first_review = 1 << 16;
   static constexpr std::size_t table_limit = 1 << 19;
 
+  // A rare key misses the cache twice. In a batch, many such misses are under way at once.
+  // Only where values are their own totals: any other value may be a view that lasts for one call.
+  struct Pending {
+    Key key;
+    Value value;
+    std::size_t hash;
+  };
+
+  [[gnu::noinline]] void add_batch() {
+    const auto batch = std::span(batch_).first(std::exchange(batched_, 0));
+    for (const Pending& pending : batch) table_.prefetch_entry(pending.hash);
+    for (Pending& pending : batch) add(pending.key, pending.hash, std::move(pending.value));
+  }
+
+  [[gnu::always_inline]] void add(Key& key, std::size_t hash, Value&& value) {
+    if (++emitted_ < 0) [[unlikely]] {
+      Entry entry{std::move(key), {}};
+      add_value(job_, entry.key, entry.value, std::move(value), true);
+      return spill(entry);
+    }
+    const auto [entry, is_new] = table_.find_or_add(key, hash);
+    add_value(job_, entry.key, entry.value, std::move(value), is_new);
+    if (is_new && table_.size() >= next_review_) review_table();
+  }
+
   // If hardly any key came twice, the table only costs time: go round it for a while.
   [[gnu::noinline]] void review_table() {
     const auto keys = static_cast<std::int64_t>(table_.size());
@@ -90,7 +123,8 @@ class alignas(64) HashContainer {
   [[gnu::always_inline]] void spill(Entry& entry) {
     BlockList<Entry>& list = spilled_[partition_of(job_, entry.key)];
     list.push(pool_, std::move(entry));
-    if (list.at_end_of_block() && list.size() > longest_list_) [[unlikely]] compact(list);
+    if (list.at_end_of_block() && list.size() > longest_list_) [[unlikely]]
+      compact(list);
   }
 
   // Keeps memory in step with the number of keys. The partitions are alike, so if one will not
@@ -113,6 +147,8 @@ class alignas(64) HashContainer {
   BlockPool& pool_;
   std::size_t expected_keys_;
   TableOf<J> table_;
+  std::array<Pending, CombinesValues<J> ? 128 : 0> batch_{};
+  std::size_t batched_ = 0;
   std::int64_t emitted_ = 0;  // Since the table was last emptied. Negative while it is bypassed.
   std::size_t next_review_ = first_review;
   std::vector<BlockList<Entry>> spilled_;

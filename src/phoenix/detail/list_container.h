@@ -28,12 +28,11 @@ class alignas(64) ListContainer {
   }
 
   template <class K>
-    requires std::constructible_from<Key, K>
+  requires std::constructible_from<Key, K>
   [[gnu::always_inline]] void operator()(K&& key, Value value) {
     Pair pair{Key(std::forward<K>(key)), std::move(value), task_};
     lists_[partition_of(job_, pair.key)].push(pool_, std::move(pair));
   }
-
 
   using Scratch = TableOf<J>;
 
@@ -46,7 +45,8 @@ class alignas(64) ListContainer {
     for (ListContainer& one : all) {
       if (!one.lists_.empty()) find_runs(one.lists_[partition], runs);
     }
-    std::stable_sort(runs.begin(), runs.end(), [](auto a, auto b) { return a[0].task < b[0].task; });
+    std::stable_sort(runs.begin(), runs.end(),
+                     [](auto a, auto b) { return a[0].task < b[0].task; });
     for (const std::span<Pair> run : runs) {
       for (Pair& pair : run) {
         table.find_or_add(std::move(pair.key)).entry.value.push_back(std::move(pair.value));

@@ -1,5 +1,5 @@
-// Sorts one bucket of the merge. Tuned: std::sort mispredicts half of its branches, and takes two to
-// three times as long.
+// Sorts one bucket of the merge. Tuned: std::sort mispredicts half of its branches, and takes two
+// to three times as long.
 #pragma once
 
 #include <algorithm>
