@@ -4,7 +4,7 @@ BUILD = cmake --build build --target
 INPUT ?= README.md docs/*.md
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all solution phoenix demo test bench lint format help clean
+.PHONY: all solution phoenix demo test audit bench lint format help clean
 .NOTPARALLEL:
 
 all: build/build.ninja ## Build src/mr into build/bin, and the apps into build/mrapps
@@ -29,6 +29,10 @@ test: ## Install what is missing, and run the kit's own tests
 	@$(BUILD) all phoenix tests grader_plain
 	@ctest --test-dir build --output-on-failure --parallel 4
 	@"$$(main/find-python pytest rich psutil msgpack)" -B -m pytest -q
+
+audit: ## Grade every mutant and every right solution on every test, and print the matrix
+	@.ci/install-packages lab test
+	@main/mrlab audit
 
 bench: ## Time the engine, on 4 GB of inputs made in build/bench (PEERS=DIR BOOKS=DIR ONLY="NAME...")
 	@.ci/install-packages lab engine bench

@@ -40,7 +40,8 @@ class Workload:
 
     def peers(self, threads: int, folder: Path | None) -> Iterator[tuple[str, Command]]:
         if self.example == "word-count" and not self.app and shutil.which("duckdb"):
-            yield "DuckDB", ["duckdb", "-c", QUERY % (threads, self.arguments[0])]
+            words = SPLIT_WORDS if self.name == "many-keys" else FIND_WORDS
+            yield "DuckDB", ["duckdb", "-c", QUERY % (threads, words, self.arguments[0])]
         for program in sorted(folder.resolve().glob(f"*/{self.example}")) if folder else ():
             yield program.parent.name, [program, *self.arguments]
 
@@ -48,9 +49,11 @@ class Workload:
 PIPELINE = """export LC_ALL=C; tr a-z A-Z <"$1" | grep -oE "[A-Z][A-Z']*" | sort --parallel="$2" |
     uniq -c | sort -k1,1nr -k2 | head"""
 
+FIND_WORDS = "regexp_extract_all(upper(line), '[A-Z][A-Z'']*')"
+SPLIT_WORDS = "string_split(upper(line), ' ')"  # Faster, where the text has nothing but words.
 QUERY = """SET threads = %d;
     CREATE TEMP TABLE counts AS SELECT word, count(*) AS n FROM (
-        SELECT unnest(regexp_extract_all(upper(line), '[A-Z][A-Z'']*')) AS word
+        SELECT unnest(%s) AS word
         FROM read_csv('%s', columns = {line: 'VARCHAR'}, delim = '\x01', quote = '', escape = '',
                       header = false, auto_detect = false, strict_mode = false))
     GROUP BY word ORDER BY n DESC, word;

@@ -28,20 +28,27 @@ class Cause(Enum):
     GAVE_UP = 6, "The job could have finished. What did that process find, and who left it so?"
 
     REDUCE_TOO_EARLY = 1, "When does a map task count as done? Can one be counted twice?"
-    NEVER_STARTED = 1, "Where do the numbers of map and reduce tasks come from?"
+    NEVER_STARTED = (
+        1,
+        "Where do the numbers of tasks come from? Does a task arrive with its own number?",
+    )
     WRONG_INPUT = 1, "Does map get the file's name as given, and its contents unchanged?"
     WRONG_PARTITION = 2, "Is it kit::ihash(key) % reducers, with this job's number of reducers?"
     NO_INTERMEDIATE_FILES = 2, "Where does a map task leave its output?"
     WRONG_FILE = 3, "Which reduce task gets a key, and which number goes in its file's name?"
     MISSING_KEYS = 3, "Follow one such key from map to the output. Where could it be dropped?"
+    MISSING_FILE = 3, "Does every reduce task leave a file, and does nothing remove it?"
+    EMPTY_OUTPUT = 3, "Does reduce find what map left? Is each member in its MSGPACK_DEFINE_MAP?"
+    CHANGED_KEY = 3, "Which bytes does your code, or your file format, treat as special?"
     DOUBLED_KEYS = 3, "Could one key reach reduce twice, or one file be written to twice?"
     WRONG_VALUES = 3, "Does each value that map emits reach reduce once, and unchanged?"
     STRAY_LINES = 3, "Is each line just a key, a space, and what reduce returned?"
 
     NOT_PARALLEL = 4, "What does the coordinator tell a worker while another one is busy?"
+    TWO_TASKS = 4, "If that worker dies, how many tasks are lost with it?"
     NO_REPLY = 4, "Handlers run one at a time. What if one waits for what only another can do?"
     WORKER_STUCK = 4, "What does that worker wait for between its task and its report?"
-    NEVER_DONE = 4, "Does the report reach the coordinator, with every member that it needs?"
+    NEVER_DONE = 4, "Does each report arrive, and count? Is each member in its MSGPACK_DEFINE_MAP?"
     REPEATED_TOO_SOON = 5, "When does a task's time start, and how long is it?"
     NOT_REPEATED = 5, "Does every attempt at every kind of task time out, after --task-timeout?"
 
@@ -56,9 +63,27 @@ class Cause(Enum):
 
     PARTIAL_OUTPUT = 8, "What would a reader of that file see at this moment?"
     STRAY_OUTPUT = 8, "What would `cat mr-out-*` print at this moment?"
+    SHARED_TEMPORARY = 9, "Two attempts at one task can run at once. Which files do both write?"
     FALSE_SUCCESS = 11, "What does a reduce task do about a file that it cannot open?"
     SPINNING = 12, "What does a worker do between being told to wait and asking again?"
     OUTLIVED_COORDINATOR = 12, "Which outcomes can a call have, and which is worth trying again?"
+
+
+# Many bugs end in these symptoms. What the failed test was trying says more of the rule at stake.
+GENERAL_SYMPTOMS = {
+    Cause.CRASH,
+    Cause.GAVE_UP,
+    Cause.MISSING_KEYS,
+    Cause.DOUBLED_KEYS,
+    Cause.CHANGED_KEY,
+    Cause.WRONG_VALUES,
+    Cause.STRAY_LINES,
+    Cause.EMPTY_OUTPUT,
+    Cause.REDUCE_TOO_EARLY,
+    Cause.COORDINATOR_LEFT_EARLY,
+    Cause.WORKER_LEFT_EARLY,
+    Cause.EXIT_STATUS,
+}
 
 
 class Failure(Exception):

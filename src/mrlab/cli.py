@@ -7,10 +7,10 @@ import sys
 import traceback
 
 from mrlab.causes import Failure, GraderError
-from mrlab.commands import demo, test
+from mrlab.commands import audit, demo, test
 from mrlab.text import printable
 
-COMMANDS = {"test": test, "demo": demo}
+COMMANDS = {"test": test, "demo": demo, "audit": audit}
 
 
 async def _run_until_signalled(arguments: argparse.Namespace) -> int:

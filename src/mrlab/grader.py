@@ -24,7 +24,7 @@ from mrlab.submission import Submission
 
 KEPT = BUILD / "failed"
 STRETCHES = (1, 3, 9)  # A test that a slow machine may have spoilt is run again, more patiently.
-TESTS_FOR_EACH_CPU = 20  # They mostly wait.
+TESTS_FOR_EACH_CPU = 24  # They mostly wait.
 BEFORE_SANITIZERS = ("wc", "crash")
 
 
@@ -46,10 +46,15 @@ class Grader:
     ) -> AsyncIterator[Result]:
         """Yields the results in the order of `tests`. Those with builds of their own run last."""
         passed = set()
+        basic_cause = None
         plain = [test for test in tests if test.flavour == "plain"]
         async for result in self._side_by_side(submission, plain, seed):
             if result.status == "passed":
                 passed.add(result.scenario.name)
+            if result.failure:
+                if result.scenario.name == "wc":
+                    basic_cause = result.failure.cause
+                result.basics_failed = result.failure.cause is basic_cause
             yield result
         sanitized = [test for test in tests if test not in plain]
         if force_sanitizers or passed.issuperset(BEFORE_SANITIZERS):
@@ -64,7 +69,7 @@ class Grader:
         self, submission: Submission, tests: Sequence[Scenario], seed: int
     ) -> AsyncIterator[Result]:
         builds = {
-            flavour: asyncio.create_task(self._build(submission, flavour))
+            flavour: asyncio.create_task(self.build(submission, flavour))
             for flavour in {test.flavour for test in tests}
         }
 
@@ -95,7 +100,8 @@ class Grader:
                 task.cancel()
             await asyncio.gather(*running, return_exceptions=True)
 
-    async def _build(self, submission: Submission, flavour: str) -> Programs | None:
+    async def build(self, submission: Submission, flavour: str) -> Programs | None:
+        """Returns nothing if this host cannot run that flavour."""
         if flavour != "plain" and not await self.builder.can_run(flavour):
             return None
         return await self.builder.build(submission, flavour)

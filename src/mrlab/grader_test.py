@@ -7,17 +7,19 @@ import subprocess
 import psutil
 import pytest
 
-from mrlab import submission
+from mrlab import scenarios, submission
 from mrlab.paths import ROOT, STUDENT
 
 
 def test_the_reference_passes(grade):
-    run = grade("--solution", "classic", "--seed", "7")
+    run = grade("--solution", "--seed", "7")
     assert run.returncode == 0, run.stdout
     assert run.stdout.splitlines()[-1] == "*** PASSED ALL TESTS"
     assert run.report["seed"] == 7
     assert run.report["score"] == run.report["max_score"] > 0
-    assert {test["status"] for test in run.tests.values()} == {"passed"}
+    # Only a sanitizer that this host cannot run may be skipped, and it then has no points.
+    assert all(test["status"] == "passed" or not test["max_score"] for test in run.tests.values())
+    assert len(run.tests) == len(scenarios.ALL)
 
 
 @pytest.mark.skipif(
@@ -31,6 +33,7 @@ def test_the_skeleton_scores_nothing_and_is_told_where_to_start(grade):
     assert run.report["score"] == 0
     assert run.stdout.count("checkpoint 1: run_map_task") == 1
     assert run.tests["crash"]["cause"] == "stub"
+    assert (run.tests["asan"]["status"], run.tests["asan"]["max_score"]) == ("skipped", 3)
 
 
 def test_a_compile_error_is_shown_as_such(grade, reference_with):

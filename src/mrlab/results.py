@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from mrlab.causes import Failure
+from mrlab.causes import GENERAL_SYMPTOMS, Failure
 from mrlab.harness.events import EventLog
 from mrlab.scenario import Scenario
 
@@ -21,6 +21,7 @@ class Result:
     log: EventLog = field(default_factory=EventLog)
     kept: Path | None = None  # The folder of a failed test.
     skipped_because: str = ""
+    basics_failed: bool = False  # Whether wc failed in the same way, with no fault to blame.
     counts: bool = True  # False if this host cannot run it.
 
     @property
@@ -33,7 +34,19 @@ class Result:
 
     @property
     def rule(self) -> int | None:
-        return self.failure.cause.rule if self.failure else None
+        return self._diagnosis()[0]
+
+    @property
+    def question(self) -> str:
+        return self._diagnosis()[1]
+
+    def _diagnosis(self) -> tuple[int | None, str]:
+        if self.failure is None:
+            return None, ""
+        cause = self.failure.cause
+        if cause in GENERAL_SYMPTOMS and self.scenario.question and not self.basics_failed:
+            return self.scenario.rules[0], self.scenario.question
+        return cause.rule, cause.question
 
     def to_json(self) -> dict[str, object]:
         entry: dict[str, object] = {
@@ -54,10 +67,6 @@ class Result:
         elif self.skipped_because:
             entry["message"] = self.skipped_because
         return entry
-
-    @property
-    def question(self) -> str:
-        return self.failure.cause.question if self.failure else ""
 
 
 @dataclass

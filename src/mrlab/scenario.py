@@ -15,6 +15,7 @@ class Scenario:
     rules: Sequence[int]  # Exits are judged only if 6 is here, and atomic output only if 8 is.
     points: int
     summary: str
+    question: str  # For a failure with a general symptom, which is then laid to the first rule.
     story: Story
     flavour: str  # How the submission is built: plain, asan or tsan.
 
@@ -22,11 +23,11 @@ class Scenario:
 def scenario(
     group: str, rules: Sequence[int], points: int = 2, flavour: str = "plain"
 ) -> Callable[[Story], Scenario]:
-    """Names the test after the function. The first line of its docstring is its summary."""
+    """Names the test after the function, whose docstring is the summary and then the question."""
 
     def describe(story: Story) -> Scenario:
-        summary = (story.__doc__ or "").splitlines()[0]
+        summary, _, rest = (story.__doc__ or "").partition("\n")
         name = story.__name__.replace("_", "-")
-        return Scenario(name, group, rules, points, summary, story, flavour)
+        return Scenario(name, group, rules, points, summary, " ".join(rest.split()), story, flavour)
 
     return describe

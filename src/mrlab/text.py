@@ -26,3 +26,7 @@ def some(items: Iterable[object], limit: int = 3) -> str:
 
 def excerpt(lines: Iterable[str]) -> str:
     return "\n".join(shorten(printable(line.expandtabs()), 200) for line in lines)
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -48,7 +48,8 @@ namespace phoenix {
 
 template <class J>
 concept Job = std::equality_comparable<typename J::Key> && std::semiregular<typename J::Key> &&
-    std::movable<typename J::Value> && std::default_initializable<typename J::Value> && requires(const typename J::Key& key) {
+    std::movable<typename J::Value> && std::default_initializable<typename J::Value> &&
+    requires(const typename J::Key& key) {
   { std::hash<typename J::Key>{}(key) } -> std::convertible_to<std::size_t>;
 };
 

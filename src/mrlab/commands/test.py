@@ -7,7 +7,7 @@ import shlex
 import time
 from pathlib import Path
 
-from mrlab import console, scenarios, submission
+from mrlab import catalogue, console, scenarios
 from mrlab.causes import GraderError
 from mrlab.grader import open_grader
 from mrlab.paths import REFERENCE, STUDENT
@@ -53,7 +53,7 @@ async def run(arguments: argparse.Namespace) -> int:
         )
     else:
         path, options = STUDENT, ""
-    graded = submission.load(path)
+    graded = catalogue.load(path)
     first_seed = secrets.randbelow(100_000) if arguments.seed is None else arguments.seed
 
     started = time.monotonic()

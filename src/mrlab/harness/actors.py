@@ -6,7 +6,7 @@ from enum import Enum
 from typing import TYPE_CHECKING, Any, Literal
 
 from mrlab.launcher import Process
-from mrlab.text import printable
+from mrlab.text import excerpt, printable
 
 if TYPE_CHECKING:
     from mrlab.harness.job import Job
@@ -36,6 +36,8 @@ class Attempt:
     started_at: float
     mapped_at: float | None = None  # When the app's map returned.
     reported_at: float | None = None  # When the worker next called the coordinator.
+    renames: int = 0
+    keys: set[tuple[bytes, int]] = field(default_factory=set)  # Those reduced so far.
     disturbed: bool = False  # Whether the grader held it up.
 
 
@@ -56,11 +58,15 @@ class Actor:
     name: str
     process: Process
     killed: bool = False
+    held: bool = False
     excused: bool = False  # However it ends, that is not judged.
 
     @property
     def alive(self) -> bool:
         return not self.killed and not self.process.exited.done()
+
+    def last_words(self) -> str:
+        return excerpt(self.process.output.splitlines()[-8:])
 
 
 @dataclass(eq=False)
@@ -70,7 +76,7 @@ class Worker(Actor):
     asked_at: float = 0
     unanswered_since: float | None = None
     attempt: Attempt | None = None  # Until it is reported.
-    held: bool = False
+    latest: Attempt | None = None  # Also after that.
     doomed: bool = False  # It is to die in its next write.
 
 
@@ -82,6 +88,7 @@ class Held:
     attempt: Attempt
     point: Point
     resume: Callable[[bool], None]  # Takes whether the worker is to die in its next write.
+    resumed: bool = False
 
     @property
     def worker(self) -> Worker:
@@ -93,8 +100,7 @@ class Held:
 
     def release(self) -> None:
         self.job.note_fault(self.worker.name, f"is released in {self.task}")
-        self.worker.held = False
-        self.resume(False)
+        self._go_on(dying=False)
 
     async def kill(self) -> None:
         await self.job.kill(self.worker)
@@ -102,10 +108,14 @@ class Held:
     async def kill_in_write(self) -> None:
         """Lets it go on until it has written a few bytes to a file, and kills it there."""
         self.job.note_fault(self.worker.name, f"goes on with {self.task}, to die in mid-write")
-        self.worker.held = False
         self.worker.doomed = self.worker.excused = True
-        self.resume(True)
+        self._go_on(dying=True)
         await self.job.until(self.worker.process.exited.done)
+
+    def _go_on(self, dying: bool) -> None:
+        self.worker.held = False
+        self.resumed = True
+        self.resume(dying)
 
 
 @dataclass(eq=False)
@@ -138,5 +148,5 @@ class Trap:
         """Catches no more, and lets go of those that it still holds."""
         self.close()
         for held in self.caught:
-            if held.worker.held and held.worker.alive and held.worker.attempt is held.attempt:
+            if held.worker.alive and not held.resumed:
                 held.release()

@@ -13,23 +13,23 @@ from random import Random
 from mrlab import workloads
 from mrlab.build import Programs
 from mrlab.causes import Cause, Failure
-from mrlab.harness import diagnosis, inotify, watchdog
+from mrlab.harness import inotify, watchdog
 from mrlab.harness.actors import Actor, Phase, Point, Task, Trap, Worker
 from mrlab.harness.events import EventLog
 from mrlab.harness.network import Network
-from mrlab.harness.output import PREFIX, Output
+from mrlab.harness.output import Output
 from mrlab.harness.probe import ProbeServer
+from mrlab.harness.referee import Referee
 from mrlab.harness.tasks import Tasks
 from mrlab.launcher import Launcher, Process, kill_stray
 from mrlab.paths import APPS, PROBE, ROOT
-from mrlab.text import printable, some
+from mrlab.text import some
 
-GRACE = 5.5  # The 5 s of rules 5, 6 and 12, and a little for us to see that they were kept.
-START_UP = 10.0
 SANITIZER_OPTIONS = {
     "ASAN_OPTIONS": "detect_leaks=0:detect_stack_use_after_return=1:quarantine_size_mb=32",
     "UBSAN_OPTIONS": "print_stacktrace=1",
-    "TSAN_OPTIONS": f'halt_on_error=1:suppressions="{ROOT}/src/mrlab/probe/tsan.supp"',
+    "TSAN_OPTIONS": f"halt_on_error=1:detect_deadlocks=0:report_thread_leaks=0:report_signal_unsafe=0:"
+    f'suppressions="{ROOT}/src/mrlab/probe/tsan.supp"',
 }
 
 
@@ -72,20 +72,19 @@ class Job:
         self.lossy = False
         self.supervised = True  # Whether deadlines and limits apply.
 
-        self._host = host
+        self.host = host
         self._programs = programs
         self._rules = rules
         self._sanitized = sanitized
         self._verdict: asyncio.Future[BaseException | None] = asyncio.Future()
         self._background: set[asyncio.Task[None]] = set()
         self._changed = asyncio.Event()
-        self._progress_at = 0.0
-        self._appeared: set[str] = set()
 
         self.tasks = Tasks(self)
         self.network = Network(self)
         self._probe = ProbeServer(self)
-        self._watch = host.watcher.watch(self.folder, self._file_changed)
+        self._referee = Referee(self)
+        self._watch = host.watcher.watch(self.folder, self._referee.file_changed)
         self.prepare(workloads.Workload({}, {}, 1))
 
     # Setting the stage.
@@ -151,9 +150,14 @@ class Job:
     def hold_all(self, target: Phase | Task, *points: Point) -> Trap:
         return self.hold(target, *points, most=math.inf)
 
+    def release_everyone(self) -> None:
+        for trap in self.tasks.traps:
+            trap.release_all()
+
     async def kill(self, actor: Actor) -> None:
         self.note_fault(actor.name, "is killed")
         actor.killed = True
+        actor.held = False
         actor.process.kill()
         await actor.process.wait()
 
@@ -163,8 +167,10 @@ class Job:
 
     # Waiting.
 
-    async def until(self, condition: Callable[[], object]) -> None:
-        while not condition():
+    async def until(self, condition: Callable[[], object], at_most: float = math.inf) -> None:
+        """`at_most` is in seconds of the fair clock."""
+        deadline = self.clock.now + at_most
+        while not condition() and self.clock.now < deadline:
             await self._changed.wait()
 
     async def let_pass(self, seconds: float) -> None:
@@ -178,24 +184,22 @@ class Job:
         yield
         self.expecting = None
 
+    async def all_exit(self) -> None:
+        """Waits until every process that is not held has exited, and that has been judged."""
+        await self.until(lambda: all(actor.held for actor in self._referee.unjudged))
+
     async def finish(self) -> None:
         """Waits for the right output and, if the scenario judges rule 6, for all to exit."""
         await self.until(lambda: self.output.complete)
         if self.judges(6):
-            await self.until(
-                lambda: not any(actor.alive for actor in self.actors if not actor.excused)
-            )
-            await asyncio.sleep(0)  # The last exit is yet to be judged.
-        self.check_output()
-
-    def check_output(self) -> None:
-        self._host.watcher.catch_up()
+            await self.all_exit()
+        self.host.watcher.catch_up()
         if difference := self.output.difference():
             raise difference
         if missing := self.output.missing():
-            raise Failure(Cause.MISSING_KEYS, f"{some(missing)} was written, but is gone again.")
-        if strays := [name for name in self.output.strays() if name[len(PREFIX) :].isdigit()]:
-            seen = f"There is {some(strays)}, but the job has {self.workload.reducers} reducers."
+            raise Failure(Cause.MISSING_FILE, f"{some(missing)} was written, but is gone again.")
+        if surplus := self.output.surplus_files():
+            seen = f"There is {some(surplus)}, but the job has {self.workload.reducers} reducers."
             raise Failure(Cause.WRONG_FILE, seen)
 
     # For the parts of the harness.
@@ -216,7 +220,7 @@ class Job:
         self._changed.clear()
 
     def note_progress(self) -> None:
-        self._progress_at = self.clock.now
+        self._referee.progress_at = self.clock.now
         self.changed()
 
     def spawn(self, work: Awaitable[None]) -> None:
@@ -230,17 +234,18 @@ class Job:
 
         async def play() -> None:
             await story(self)
-            self._decide(None)
+            self.decide(None)
 
         self.spawn(play())
-        self.spawn(self._supervise())
+        self.spawn(self._referee.keep_time(watchdog.MOST_MEMORY * (4 if self._sanitized else 1)))
         try:
             if error := await self._verdict:
                 raise error
         finally:
             await self._clean_up()
 
-    def _decide(self, error: BaseException | None) -> None:
+    def decide(self, error: BaseException | None) -> None:
+        """The first verdict stands."""
         if not self._verdict.done():
             self.log.close()
             self._verdict.set_result(error)
@@ -248,75 +253,23 @@ class Job:
     def _background_ended(self, task: "asyncio.Task[None]") -> None:
         self._background.discard(task)
         if not task.cancelled() and task.exception():
-            self._decide(task.exception())
+            self.decide(task.exception())
 
     def _launch(self, command: list[str | Path], settings: dict[str, str]) -> Process:
         inherited = {k: v for k, v in os.environ.items() if k in ("PATH", "LD_LIBRARY_PATH")}
         environment = {**inherited, **SANITIZER_OPTIONS, "HOME": str(self.folder), **settings}
         limits = {resource.RLIMIT_FSIZE: watchdog.MOST_DISK} if self.supervised else {}
-        return self._host.launcher.start(command, self.folder, environment, limits)
+        return self.host.launcher.start(command, self.folder, environment, limits)
 
     def _follow(self, actor: Actor) -> None:
-        def ended(exited: "asyncio.Future[int]") -> None:
-            if self._verdict.done():
-                return
-            try:
-                self._host.watcher.catch_up()
-                if not actor.killed:
-                    self.log.add(actor.name, "exit", diagnosis.manner_of_exit(exited.result()))
-                    if failure := diagnosis.judge_exit(self, actor, exited.result()):
-                        raise failure
-            except Exception as error:
-                self._decide(error)
-            self.changed()
-
         self.log.add(actor.name, "start", "is started", notable=False)
-        actor.process.exited.add_done_callback(ended)
+        self._referee.unjudged.add(actor)
+        self.spawn(self._referee.follow(actor))
         self.note_progress()
 
-    def _file_changed(self, name: str, happened: int) -> None:
-        if not name.startswith(PREFIX):
-            return
-        self.output.refresh(name)
-        appeared = happened & (inotify.CREATE | inotify.MOVED_TO)
-        if appeared and name in self.output.names:
-            self.log.add(name, "output", "appears")
-            if name not in self._appeared:
-                self._appeared.add(name)
-                self.note_progress()
-        if self.judges(8):
-            if appeared and name not in self.output.names:
-                seen = f"A file called {printable(name)} appears in the job's folder."
-                self._decide(Failure(Cause.STRAY_OUTPUT, seen))
-            elif happened & inotify.MODIFY:
-                seen = f"{printable(name)} is being written under that very name."
-                self._decide(Failure(Cause.PARTIAL_OUTPUT, seen))
-            elif happened & inotify.MOVED_TO and (wrong := self.output.difference([name])):
-                self._decide(wrong)
-        self.changed()
-
-    async def _supervise(self) -> None:
-        most_memory = watchdog.MOST_MEMORY * (4 if self._sanitized else 1)
-        while True:
-            await asyncio.sleep(watchdog.TICK)
-            self.clock.tick(actor.process.pid for actor in self.actors if actor.alive)
-            self.changed()
-            if not self.supervised:
-                continue
-            members = self._host.census.members(self.actors, self.home, watchdog.TICK)
-            watchdog.check_limits(self.actors, members, self.folder, most_memory)
-
-            patience = GRACE + (self.task_timeout if self.timeouts_expire else 0)
-            if any(worker.alive and not worker.requests for worker in self.workers):
-                patience += START_UP
-            if self.clock.now - self._progress_at > patience:
-                for name in self.output.names:
-                    self.output.refresh(name)
-                raise diagnosis.judge_hang(self, patience)
-
     async def _clean_up(self) -> None:
-        self._decide(None)
-        self._host.watcher.forget(self._watch)
+        self.decide(None)
+        self.host.watcher.forget(self._watch)
         self._probe.close()
         self.network.close()
         for actor in self.actors:
@@ -326,5 +279,5 @@ class Job:
         await asyncio.gather(*self._background, return_exceptions=True)
         for actor in self.actors:
             await actor.process.wait()
-        for stray in self._host.census.members(self.actors, self.home, watchdog.TICK):
+        for stray in self.host.census.members(self.actors, self.home, watchdog.CENSUS_INTERVAL):
             kill_stray(stray)

@@ -83,6 +83,8 @@ class Network:
         await self._pace(worker)
         # The job cannot end without a request, so none ends before its last worker has joined.
         await job.until(self._all_connected)
+        # A worker that is held at one call must not get by with another, from a second thread.
+        await job.until(lambda: not (worker.held and worker.attempt and worker.attempt.reported_at))
 
         attempt = job.tasks.note_request(worker)
         message = replace(message, is_report=attempt is not None)

@@ -48,9 +48,10 @@ class Output:
     def missing(self) -> list[str]:
         return [name for name in self.names if not (self._folder / name).is_file()]
 
-    def strays(self) -> list[str]:
-        found = (path.name for path in self._folder.glob(f"{PREFIX}*"))
-        return sorted(name for name in found if name not in self._expected)
+    def surplus_files(self) -> list[str]:
+        """Numbered outputs that no reduce task of this job should write."""
+        found = {path.name for path in self._folder.glob(f"{PREFIX}*")} - set(self.names)
+        return sorted(name for name in found if name.removeprefix(PREFIX).isdecimal())
 
     def difference(self, names: Iterable[str] | None = None) -> Failure | None:
         """Says what is wrong with those of the files that exist, most telling symptom first."""
@@ -58,6 +59,8 @@ class Output:
         wrong = [name for name, lines in found.items() if lines != self._expected[name]]
         if not wrong:
             return None
+        if len(found) > 1 and not any(found.values()):
+            return Failure(Cause.EMPTY_OUTPUT, f"Every output file is empty: {some(found)}.")
         surplus = {name: found[name] - self._expected[name] for name in wrong}
         home = {line: name for name, lines in self._expected.items() for line in lines}
         for name in wrong:

@@ -53,13 +53,16 @@ class ProbeServer:
         elif point == "mapped":
             tasks.end_map(worker, resume)
         elif point == "reduce":
-            tasks.start_reduce(worker, int(detail), resume)
+            number, key, size = detail.split(":")
+            tasks.reduce_key(worker, int(number), bytes.fromhex(key), int(size), resume)
         else:
             if point == "renamed":
                 text = f"commits {quote(bytes.fromhex(detail))}"
                 self._job.log.add(worker.name, "commit", text, notable=False)
             where = Point.RENAMED if point == "renamed" else Point.RENAME
-            tasks.reach(worker.attempt, where, resume)
+            if worker.latest:
+                worker.latest.renames += 1
+            tasks.reach(worker.latest, where, resume)
 
 
 def _resume(line: asyncio.StreamWriter, dying: bool) -> None:

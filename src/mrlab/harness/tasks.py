@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from mrlab.causes import Cause, Failure
 from mrlab.harness.actors import Attempt, Held, Point, Task, Trap, Worker
-from mrlab.text import some
+from mrlab.text import quote, sentence, some
 
 if TYPE_CHECKING:
     from mrlab.harness.job import Job
@@ -58,17 +58,31 @@ class Tasks:
 
         self.reach(attempt, Point.MAPPED, go_on)
 
-    def start_reduce(self, worker: Worker, number: int, resume: Resume) -> None:
+    def reduce_key(
+        self, worker: Worker, number: int, key: bytes, size: int, resume: Resume
+    ) -> None:
+        """`key` is only the start of a key of `size` bytes, whose hash is that of reduce `number`."""
         task = Task("reduce", str(number))
         if unfinished := [map_task for map_task in self.maps if not self._mapped_at(map_task)]:
             self._job.log.add(worker.name, "reduce", f"starts {task}")
             begun = "finished" if self.attempts[unfinished[0]] else "even started"
             seen = f"Reduce {number} started, but nobody had {begun} the {some(unfinished)}."
             raise Failure(Cause.REDUCE_TOO_EARLY, seen)
-        if worker.attempt is None:
-            self._start(worker, task, resume)
-        elif worker.attempt.task == task:
-            resume(False)  # The same key again, within one attempt. The output will show it.
+        share = self._job.output.shares[number]
+        if not any(len(known) == size and known.startswith(key) for known in share):
+            seen = (
+                f"Reduce is called on the key {quote(key)}, of {size} bytes. No map emitted that."
+            )
+            raise Failure(Cause.CHANGED_KEY, seen)
+        latest = worker.latest
+        if latest and latest.task == task and (worker.attempt or (key, size) not in latest.keys):
+            # The same attempt goes on. If we took a call for its report, that was a heartbeat.
+            if worker.attempt is None:
+                worker.attempt, latest.reported_at = latest, None
+            latest.keys.add((key, size))
+            resume(False)
+        elif worker.attempt is None or worker.held:
+            self._start(worker, task, resume).keys.add((key, size))
         else:
             raise Failure(
                 Cause.WRONG_PARTITION,
@@ -101,9 +115,14 @@ class Tasks:
             resume(False)
         self._job.changed()
 
-    def _start(self, worker: Worker, task: Task, resume: Resume) -> None:
+    def _start(self, worker: Worker, task: Task, resume: Resume) -> Attempt:
+        if worker.held and worker.attempt:
+            seen = (
+                f"{sentence(worker.name)} starts {task} while it is still in {worker.attempt.task}."
+            )
+            raise Failure(Cause.TWO_TASKS, seen)
         earlier = self.attempts[task]
-        worker.attempt = Attempt(task, worker, worker.asked_at, self._job.log.now())
+        worker.attempt = worker.latest = Attempt(task, worker, worker.asked_at, self._job.log.now())
         self._job.log.add(worker.name, task.phase, f"{'repeats' if earlier else 'starts'} {task}")
         if sum(attempt.reported_at is not None for attempt in earlier) < 3:
             self._job.note_progress()  # A task that is redone without end is no progress.
@@ -111,6 +130,7 @@ class Tasks:
         if self.forbid_early_repeats:
             self._check_not_too_soon(task)
         self.reach(worker.attempt, Point.START, resume)
+        return earlier[-1]
 
     def _mapped_at(self, task: Task) -> float:
         """When a map of this input first returned, or 0."""

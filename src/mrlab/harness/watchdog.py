@@ -13,6 +13,7 @@ from mrlab.causes import Cause, Failure
 from mrlab.harness.actors import Actor
 
 TICK = 0.1
+CENSUS_INTERVAL = 0.25
 MIB = 1 << 20
 MOST_MEMORY = 256 * MIB  # Resident, since sanitizers cannot start under a limit on addresses.
 MOST_PROCESSES = 64

@@ -67,7 +67,10 @@ void map(std::string_view name, std::string_view contents, kit::Emit emit) {
 std::string reduce(std::string_view key, kit::Values& values) {
   static const int reducers = std::stoi(std::string(setting("MRLAB_REDUCERS")));
   const int reducer = kit::ihash(key) % reducers;
-  if (may_start_a_task(key, reducer)) stop_at("reduce", std::to_string(reducer));
+  // The pairs app has few keys, so the grader can check each one.
+  if (setting("MRLAB_APP").empty() || may_start_a_task(key, reducer)) {
+    stop_at("reduce", fmt::format("{}:{}:{}", reducer, to_hex(key.substr(0, 64)), key.size()));
+  }
   return inner().reduce(key, values);
 }
 

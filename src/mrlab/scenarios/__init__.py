@@ -1,14 +1,26 @@
-"""All the tests, in the order in which they are reported. Each module is one group."""
+"""All the tests, in the order in which they are reported."""
 
 import difflib
 from collections.abc import Sequence
 
 from mrlab.causes import GraderError
 from mrlab.scenario import Scenario
-from mrlab.scenarios import classic
+from mrlab.scenarios import (
+    classic,
+    conduct,
+    crashes,
+    inputs,
+    lost_files,
+    network,
+    sanitizers,
+    stragglers,
+)
 
 ALL = [
-    value for module in (classic,) for value in vars(module).values() if isinstance(value, Scenario)
+    value
+    for module in (classic, inputs, crashes, stragglers, lost_files, network, conduct, sanitizers)
+    for value in vars(module).values()
+    if isinstance(value, Scenario)
 ]
 
 

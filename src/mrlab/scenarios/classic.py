@@ -47,7 +47,10 @@ async def reduce_parallelism(job: Job) -> None:
 
 @scenario("classic", rules=[1, 4, 5], points=4)
 async def job_count(job: Job) -> None:
-    """One map is slow, but well within the timeout. Each task runs once."""
+    """One map is slow, but well within the timeout. Each task runs once.
+
+    May a reduce start once every map has been given out, or only once every map is done?
+    """
     job.start(maps=8, reducers=10)
     job.tasks.forbid_early_repeats = True
     trap = job.hold("map")
@@ -72,9 +75,12 @@ async def early_exit(job: Job) -> None:
     await job.finish()
 
 
-@scenario("classic", rules=[5, 9], points=8)
+@scenario("classic", rules=[9, 5], points=8)
 async def crash(job: Job) -> None:
-    """In each phase, one worker is killed and another stalls for good."""
+    """In each phase, one worker is killed and another stalls for good.
+
+    A task may be lost at any point. What does its next attempt need to find?
+    """
     job.start(maps=8, reducers=10, timeouts_expire=True)
     traps = [job.hold(task) for task in job.rng.sample(job.tasks.maps, 2)]
     traps += [job.hold(task) for task in job.rng.sample(job.tasks.reduces, 2)]

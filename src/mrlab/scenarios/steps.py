@@ -1,8 +1,10 @@
 """Steps that several scenarios share."""
 
-from mrlab.harness.actors import Worker
+from mrlab.harness.actors import Held, Phase, Point, Worker
 from mrlab.harness.job import Job
 from mrlab.workloads import Workload
+
+PHASES: tuple[Phase, Phase] = ("map", "reduce")
 
 
 async def run_undisturbed(job: Job, workload: Workload, workers: int = 3) -> None:
@@ -16,3 +18,18 @@ async def answered(job: Job, worker: Worker) -> None:
     """Waits until the coordinator has next answered this worker."""
     before = worker.replies
     await job.until(lambda: worker.replies > before or not worker.alive)
+
+
+async def hold_at_commit(job: Job, phase: Phase, point: Point) -> Held:
+    """Starts the job's only worker, and holds it at a rename in its second task of `phase`.
+
+    Its first task shows whether it renames at all. If not, its report is the nearest event.
+    """
+    starts = job.hold(phase, most=2)
+    job.start_workers(1)
+    first = await starts
+    first.release()
+    second = await starts.catch(2)
+    commit = job.hold(second.task, point if first.attempt.renames else Point.REPORT)
+    second.release()
+    return await commit

@@ -1,0 +1,126 @@
+"""Tests the grader: every right solution must pass, and every mutant must fail as it declares."""
+
+import argparse
+import asyncio
+import secrets
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from mrlab import catalogue, scenarios
+from mrlab.catalogue import Mutant
+from mrlab.causes import GraderError
+from mrlab.commands.test import positive
+from mrlab.console import say
+from mrlab.grader import Grader, open_grader
+from mrlab.results import Result
+from mrlab.scenario import Scenario
+
+SUITES_AT_ONCE = 2
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: Path
+    tests: Sequence[Scenario]
+    mutant: Mutant | None = None
+
+    def complaints(self, results: Sequence[Result]) -> list[str]:
+        if self.mutant is None:
+            return [f"{r.scenario.name} fails: {r.failure.seen}" for r in results if r.failure]
+        (own,) = (result for result in results if result.scenario.name == self.mutant.test)
+        if not own.counts or (own.failure and own.failure.cause.label == self.mutant.cause):
+            return []
+        found = f"{own.failure.cause.label}: {own.failure.seen}" if own.failure else own.status
+        return [f"{self.mutant.test} should give {self.mutant.cause}, not {found}"]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "only", nargs="*", metavar="TEXT", help="only solutions whose path has this"
+    )
+    parser.add_argument("--quick", action="store_true", help="give each mutant only its own test")
+    parser.add_argument("--seed", type=int, metavar="N")
+    parser.add_argument("--repeat", type=positive, default=1, metavar="N", help="try N seeds")
+
+
+def _entries(only: list[str], quick: bool) -> list[Entry]:
+    entries = [Entry(path, scenarios.ALL) for path in catalogue.right_solutions()]
+    for mutant in catalogue.mutants():
+        own = scenarios.select([mutant.test])
+        # The sanitizers cost two more builds, so only the mutants that are meant for them get them.
+        tests = [t for t in scenarios.ALL if t in own or (t.flavour == "plain" and not quick)]
+        entries.append(Entry(mutant.path, tests, mutant))
+    chosen = [
+        e for e in entries if any(text in "/".join(e.path.parts[-2:]) for text in only or [""])
+    ]
+    if not chosen:
+        raise GraderError(f"no solution's path has {' or '.join(only)}")
+    return chosen
+
+
+async def _grade(grader: Grader, entry: Entry, seed: int) -> tuple[list[Result], float]:
+    started = time.monotonic()
+    graded = grader.grade(catalogue.load(entry.path), entry.tests, seed, force_sanitizers=True)
+    return [result async for result in graded], time.monotonic() - started
+
+
+async def run(arguments: argparse.Namespace) -> int:
+    entries = _entries(arguments.only, arguments.quick)
+    first_seed = secrets.randbelow(100_000) if arguments.seed is None else arguments.seed
+    runs = [(entry, first_seed + n) for entry in entries for n in range(arguments.repeat)]
+    idle_tests = {test.name for entry in entries if entry.mutant for test in entry.tests}
+    wrong = 0
+    with open_grader() as grader:
+        grader.keep_in = None
+        say(
+            f"*** Building {len(entries)} solutions", "bold"
+        )  # First: compilers would slow the tests.
+        for entry in entries:
+            flavours = {test.flavour for test in entry.tests}
+            source = catalogue.load(entry.path)
+            await asyncio.gather(*(grader.build(source, flavour) for flavour in flavours))
+
+        suites = asyncio.Semaphore(SUITES_AT_ONCE)
+        singles = asyncio.Semaphore(8)
+
+        async def grade(entry: Entry, seed: int) -> tuple[list[Result], float]:
+            async with suites if len(entry.tests) > 1 else singles:
+                return await _grade(grader, entry, seed)
+
+        _print_heading(first_seed)
+        tasks = [asyncio.create_task(grade(entry, seed)) for entry, seed in runs]
+        try:
+            for (entry, seed), task in zip(runs, tasks, strict=True):
+                results, seconds = await task
+                say(f"{entry.path.stem:32} {_row(entry, results)} {seconds:5.1f} s")
+                idle_tests -= {result.scenario.name for result in results if result.failure}
+                complaints = entry.complaints(results)
+                wrong += bool(complaints)
+                for complaint in complaints:
+                    say(f"with --seed {seed}, {complaint}", "red", indent=4)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    if not arguments.quick:
+        say(f"\nTests that caught no mutant: {', '.join(sorted(idle_tests)) or 'none'}")
+    say(f"audit: {len(runs) - wrong} passed, {wrong} failed", "red" if wrong else "green")
+    return 1 if wrong else 0
+
+
+def _print_heading(seed: int) -> None:
+    say(f"*** Grading from --seed {seed}.   . passed   x failed   X its own test failed", "bold")
+    for column, test in enumerate(scenarios.ALL):
+        say(f"{'':32} {'|' * column}{test.name}", "dim")
+
+
+def _row(entry: Entry, results: Sequence[Result]) -> str:
+    marks = {
+        r.scenario.name: {"passed": ".", "failed": "x", "skipped": "-"}[r.status] for r in results
+    }
+    if entry.mutant:
+        marks[entry.mutant.test] = marks[entry.mutant.test].upper()
+    return "".join(marks.get(test.name, " ") for test in scenarios.ALL)

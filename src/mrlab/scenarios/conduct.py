@@ -1,0 +1,115 @@
+"""How the processes behave, apart from getting the output right."""
+
+from mrlab import workloads
+from mrlab.causes import Cause, Failure
+from mrlab.harness.actors import Phase, Point, Worker
+from mrlab.harness.job import Job
+from mrlab.harness.watchdog import processor_use
+from mrlab.scenario import scenario
+from mrlab.scenarios.steps import answered, run_undisturbed
+from mrlab.text import sentence
+
+MOST_REQUESTS = 500
+MOST_PROCESSOR = 0.25
+
+
+async def time_out_twice(job: Job, phase: Phase) -> None:
+    job.start(maps=1, reducers=1, timeouts_expire=True)
+    job.tasks.forbid_early_repeats = True
+    trap = job.hold(phase, most=3)
+    # The phase starts late, which shows up a timer that runs from the start of the job.
+    if phase == "map":
+        await job.until(lambda: job.network.listening)
+        await job.let_pass(0.5 * job.task_timeout)
+        job.start_workers(1)
+    else:
+        mapping = job.hold("map", Point.MAPPED)
+        job.start_workers(1)
+        mapper = await mapping
+        await job.let_pass(0.5 * job.task_timeout)
+        mapper.release()
+    for attempt in (1, 2):
+        await trap.catch(attempt)
+        await job.let_pass(0.55 * job.task_timeout)
+        job.start_workers(1)  # A newcomer asks at once, however long an idle worker sleeps.
+    await trap.catch(3)
+    trap.release_all()
+    await job.finish()
+
+
+@scenario("conduct", rules=[5])
+async def map_timeout(job: Job) -> None:
+    """A stalled map is given out a second and a third time, neither too soon nor too late."""
+    await time_out_twice(job, "map")
+
+
+@scenario("conduct", rules=[5])
+async def reduce_timeout(job: Job) -> None:
+    """A stalled reduce is given out a second and a third time, neither too soon nor too late."""
+    await time_out_twice(job, "reduce")
+
+
+@scenario("conduct", rules=[6])
+async def clean_exit(job: Job) -> None:
+    """After an ordinary job, with workers to spare, every process exits with status 0."""
+    await run_undisturbed(job, workloads.plain(job.rng, maps=2, reducers=2), workers=4)
+
+
+async def one_busy_and_one_idle(job: Job) -> Worker:
+    """Returns the idle worker, once it has been told that there is nothing to do."""
+    job.start(maps=1, reducers=1)
+    mapping = job.hold("map")
+    job.start_workers(1)
+    await mapping
+    (idle,) = job.start_workers(1)
+    await answered(job, idle)
+    return idle
+
+
+@scenario("conduct", rules=[12])
+async def dead_coordinator(job: Job) -> None:
+    """The coordinator is killed. An idle worker and a busy one both leave, with status 0.
+
+    What should a worker do when a call says that the coordinator is gone?
+    """
+    await one_busy_and_one_idle(job)
+    assert job.coordinator
+    await job.kill(job.coordinator)
+    job.release_everyone()
+    await job.all_exit()
+
+
+@scenario("conduct", rules=[12])
+async def idle_worker(job: Job) -> None:
+    """A worker with nothing to do neither floods the coordinator nor burns a processor."""
+    idle = await one_busy_and_one_idle(job)
+    job.network.paced = False
+    # A busy machine can hide spinning, but cannot fake it. So look again while there is doubt.
+    for _ in range(5):
+        if not idle.alive or await looks_at_rest(job, idle):
+            break
+    job.network.paced = True
+    job.release_everyone()
+    await job.finish()
+
+
+async def looks_at_rest(job: Job, worker: Worker) -> bool:
+    """Watches for a second. Raises if it spins, and returns whether it is far from doing so."""
+    start, requests = job.log.now(), worker.requests
+    ran_before, waited_before = processor_use(worker.process.pid)
+    await job.let_pass(1)
+    ran, waited = processor_use(worker.process.pid)
+    seconds = job.log.now() - start
+    rate = (worker.requests - requests) / seconds
+    share = (ran - ran_before) / seconds
+    if rate > 1.1 * MOST_REQUESTS or share > 1.1 * MOST_PROCESSOR:
+        seen = f"makes {rate:.0f} calls a second and uses {share:.0%} of a processor."
+        raise Failure(Cause.SPINNING, f"{sentence(worker.name)}, which is idle, {seen}")
+    wanted = share + (waited - waited_before) / seconds
+    return rate < MOST_REQUESTS / 10 and wanted < MOST_PROCESSOR
+
+
+@scenario("conduct", rules=[8])
+async def atomic_output(job: Job) -> None:
+    """Every change to the job's folder is watched. Each output appears whole, and no other does."""
+    await run_undisturbed(job, workloads.plain(job.rng, maps=2, reducers=4))

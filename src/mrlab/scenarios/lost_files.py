@@ -1,0 +1,55 @@
+"""Intermediate files that vanish."""
+
+from pathlib import Path
+
+from mrlab.causes import Cause, Failure
+from mrlab.harness.actors import Worker
+from mrlab.harness.job import Job
+from mrlab.harness.network import deliver
+from mrlab.harness.relay import Message
+from mrlab.scenario import scenario
+from mrlab.text import some
+
+
+@scenario("faults", rules=[11, 2])
+async def lost_files(job: Job) -> None:
+    """The files that one map task left are deleted. The job may fail, but must not seem to succeed."""
+    job.start(maps=2, reducers=2, timeouts_expire=True)
+    inputs = set(job.folder.rglob("*"))
+    files: set[Path] = set()
+
+    def look_and_deliver(_worker: Worker, reply: Message) -> None:
+        files.update(job.folder.rglob("*"))
+        reply.deliver()
+
+    # What was there when the worker was given its second map is what its first one left.
+    job.network.carry_reply = look_and_deliver
+    mapping = job.hold("map", most=2)
+    job.start_workers(1)
+    (await mapping).release()
+    second = await mapping.catch(2)
+    job.network.carry_reply = deliver
+
+    left = sorted(path for path in files - inputs if path.is_file())
+    if not left:
+        raise Failure(
+            Cause.NO_INTERMEDIATE_FILES, "A map is done, but the job's folder has no new file."
+        )
+    for path in left:
+        path.unlink(missing_ok=True)
+    job.note_fault("the grader", f"deletes {some(path.name for path in left)}")
+    job.start_workers(1)
+    for actor in job.actors:
+        actor.excused = True
+    second.release()
+
+    # Never finishing is allowed, so there may be no event to wait for.
+    await job.until(lambda: not job.coordinator_alive or not job.output.missing(), at_most=3)
+    job.note_progress()
+    if job.output.difference():
+        await job.until(lambda: not job.coordinator_alive, at_most=5)
+    job.host.watcher.catch_up()
+    if job.coordinator and job.coordinator.process.status == 0 and not job.output.complete:
+        wrong = job.output.difference()
+        how = wrong.seen if wrong else f"There is no {some(job.output.missing())}."
+        raise Failure(Cause.FALSE_SUCCESS, f"The coordinator exits with status 0. {how}")

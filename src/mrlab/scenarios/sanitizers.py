@@ -1,0 +1,32 @@
+"""A job with faults in it, on builds that notice what a plain build gets away with."""
+
+from mrlab import workloads
+from mrlab.harness.job import Job
+from mrlab.scenario import scenario
+
+
+async def crash_and_stall(job: Job) -> None:
+    files = workloads.plain_pairs(job.rng, maps=4, reducers=3)
+    for pairs in files.values():  # A short std::string is not on the heap.
+        pairs += [(key * 20, value * 20) for key, value in pairs[:3]]
+    job.prepare(workloads.from_pairs({**files, "empty.txt": []}, 3), timeouts_expire=True)
+    job.start_coordinator()
+    mapping, reducing = job.hold("map", most=2), job.hold("reduce")
+    job.start_workers(4)
+    await (await mapping).kill()
+    sleeper, reducer = await mapping.catch(2), await reducing
+    sleeper.release()
+    await reducer.kill()
+    await job.finish()
+
+
+@scenario("sanitizers", rules=[13, 6], points=3, flavour="asan")
+async def asan(job: Job) -> None:
+    """Workers die and wake late under AddressSanitizer and UndefinedBehaviorSanitizer."""
+    await crash_and_stall(job)
+
+
+@scenario("sanitizers", rules=[13, 6], points=3, flavour="tsan")
+async def tsan(job: Job) -> None:
+    """Workers die and wake late under ThreadSanitizer."""
+    await crash_and_stall(job)
