@@ -2,6 +2,7 @@
 // for several instruction sets, and Highway picks the best one at run time.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
@@ -66,21 +67,30 @@ std::vector<std::int32_t> nearest_means(const Points& points, std::size_t first,
                                         std::span<const std::int32_t> means);
 
 // Numbers from -127 to 127, with zeros to fill whole tiles of rows and whole vectors of columns.
-struct ShortMatrix {
+// A row is undefined until start_row, so that threads can share the work of faulting its pages in.
+class ShortMatrix {
+ public:
   static constexpr std::size_t tile = 4;
 
   ShortMatrix(std::size_t row_count, std::size_t column_count)
       : rows(row_count),
         columns(column_count),
         stride((columns + 31) / 32 * 32),
-        cells((rows + tile - 1) / tile * tile * stride) {}
-  std::span<std::int16_t> row(std::size_t at) { return {&cells[at * stride], columns}; }
-  std::span<const std::int16_t> row(std::size_t at) const { return {&cells[at * stride], columns}; }
+        cells_(kit::large_memory<std::int16_t>((rows + tile) * stride)) {
+    for (std::size_t at = rows; at % tile != 0; ++at) start_row(at);
+  }
+  std::span<std::int16_t> start_row(std::size_t at) {
+    std::fill_n(cells_.get() + at * stride, stride, 0);
+    return {cells_.get() + at * stride, columns};
+  }
+  const std::int16_t* row(std::size_t at) const { return cells_.get() + at * stride; }
 
-  std::size_t rows;
-  std::size_t columns;
-  std::size_t stride;
-  kit::LargeVector<std::int16_t> cells;
+  const std::size_t rows;
+  const std::size_t columns;
+  const std::size_t stride;
+
+ private:
+  kit::LargeMemory<std::int16_t> cells_;
 };
 
 // The dot products of the tile of rows from `i` with the tile from `j`, row by row.

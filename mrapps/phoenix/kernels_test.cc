@@ -30,7 +30,9 @@ auto run_all() {
   Points points(77, 3);
   for (auto& cell : points.cells) cell = static_cast<int>(rng() % 5);
   ShortMatrix shorts(7, 45);
-  for (auto& cell : shorts.cells) cell = static_cast<std::int16_t>(rng() % 255 - 127);
+  for (std::size_t row = 0; row < shorts.rows; ++row) {
+    for (auto& cell : shorts.start_row(row)) cell = static_cast<std::int16_t>(rng() % 255 - 127);
+  }
   std::vector<std::uint32_t> square(70 * 70);
   for (auto& cell : square) cell = rng();
   return std::tuple(runs, sums.x, sums.y, sums.xx, sums.yy, sums.xy,

@@ -10,7 +10,7 @@
 
 namespace {
 
-constexpr std::size_t band = 8 * kernels::ShortMatrix::tile;  // Rows for each task.
+constexpr std::size_t band = 6 * kernels::ShortMatrix::tile;  // Rows for each task.
 
 // Makes the matrix, and takes each row's mean from it. A job need not combine or reduce anything.
 struct CentredRows {
@@ -25,7 +25,7 @@ struct CentredRows {
     fill_with_rand(numbers, rows.begin * matrix.columns);
     for (std::size_t row = rows.begin; row < rows.end; ++row) {
       const auto drawn = std::span(numbers).subspan((row - rows.begin) * matrix.columns);
-      const auto cells = matrix.row(row);
+      const auto cells = matrix.start_row(row);
       for (std::size_t at = 0; at < cells.size(); ++at) cells[at] = std::int16_t(drawn[at] % 100);
       const auto mean =
           std::int16_t(std::accumulate(cells.begin(), cells.end(), Value{0}) / std::ssize(cells));

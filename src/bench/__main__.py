@@ -93,9 +93,8 @@ def main() -> None:
     if ratios:
         print(f"\nAgainst the best peer, on {threads} threads:")
         for label, (ratio, target) in ratios.items():
-            print(
-                f"  {label:40}{ratio:6.2f}   target {target:g}{'' if ratio >= target else ', missed'}"
-            )
+            verdict = "" if ratio >= target else ", missed"
+            print(f"  {label:40}{ratio:6.2f}   target {target:g}{verdict}")
         plot.draw(ratios, threads, FOLDER / "performance.svg")
 
 

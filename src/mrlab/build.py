@@ -124,24 +124,28 @@ class Builder:
                 (Path(stage) / "mr" / name).parent.mkdir(parents=True, exist_ok=True)
                 (Path(stage) / "mr" / name).write_bytes(contents)
 
-            def produce(key: Iterable[str | bytes], command: list[str]) -> "asyncio.Task[Path]":
+            def produce(
+                file: str, key: Iterable[str | bytes], command: list[str]
+            ) -> "asyncio.Task[Path]":
                 name = _digest(key)
                 if name not in self._products:
-                    work = self._produce(CACHE / name, command, Path(stage), submission)
+                    work = self._produce(CACHE / name / file, command, Path(stage), submission)
                     self._products[name] = asyncio.create_task(work)
                 return self._products[name]
 
             objects = await _all(
                 produce(
-                    [common, name, submission.files[name]], [*tools.compiler, "-c", f"mr/{name}"]
+                    "object.o",
+                    [common, name, submission.files[name]],
+                    [*tools.compiler, "-c", f"mr/{name}"],
                 )
                 for name in submission.sources
             )
             links = []
-            for main in tools.mains.values():
+            for program, main in tools.mains.items():
                 command = [*tools.compiler, *map(str, objects), main, *tools.libraries]
                 stamps = [str(Path(file).stat().st_mtime_ns) for file in (main, *tools.libraries)]
-                links.append(produce([*command, *stamps], [*command, *tools.link_flags]))
+                links.append(produce(program, [*command, *stamps], [*command, *tools.link_flags]))
             return Programs(*await _all(links))
 
     async def _produce(
@@ -150,12 +154,13 @@ class Builder:
         if not product.exists():
             async with self._slots:
                 tool = await self._launcher.run(
-                    [*command, "-o", product.name], stage, COMPILER_LIMITS
+                    [*command, "-o", product.parent.name], stage, COMPILER_LIMITS
                 )
             if tool.status != 0:
                 raise _compiler_failure(tool.output, submission)
-            (stage / product.name).rename(product)
-        os.utime(product)
+            product.parent.mkdir(exist_ok=True)
+            (stage / product.parent.name).rename(product)
+        os.utime(product.parent)
         return product
 
 
@@ -193,9 +198,5 @@ def _try_lock(descriptor: int) -> bool:
 def _forget_old_products() -> None:
     for product in CACHE.iterdir():
         with contextlib.suppress(FileNotFoundError):  # Another grader was quicker.
-            if product.stat().st_mtime > time.time() - CACHE_SECONDS:
-                continue
-            if product.is_dir():
+            if product.stat().st_mtime < time.time() - CACHE_SECONDS:
                 shutil.rmtree(product)
-            else:
-                product.unlink()

@@ -38,7 +38,7 @@ def right_solutions() -> list[Path]:
 
 
 def load(path: Path) -> Submission:
-    """Loads any submission. Only our own patches count as one: a student's would get the reference."""
+    """Loads any submission. Only our own patches count: a student's would get the reference."""
     if path.suffix != ".patch" or path.resolve().parent not in (MUTANTS, VARIANTS):
         return submission.load(path)
     with tempfile.TemporaryDirectory() as folder:

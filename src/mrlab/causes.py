@@ -33,7 +33,10 @@ class Cause(Enum):
         "Where do the numbers of tasks come from? Does a task arrive with its own number?",
     )
     WRONG_INPUT = 1, "Does map get the file's name as given, and its contents unchanged?"
-    WRONG_PARTITION = 2, "Is it kit::ihash(key) % reducers, with this job's number of reducers?"
+    WRONG_PARTITION = (
+        2,
+        "Is it kit::ihash(key) % this job's reducers? Does each partition have files of its own?",
+    )
     NO_INTERMEDIATE_FILES = 2, "Where does a map task leave its output?"
     WRONG_FILE = 3, "Which reduce task gets a key, and which number goes in its file's name?"
     MISSING_KEYS = 3, "Follow one such key from map to the output. Where could it be dropped?"
@@ -49,6 +52,7 @@ class Cause(Enum):
     NO_REPLY = 4, "Handlers run one at a time. What if one waits for what only another can do?"
     WORKER_STUCK = 4, "What does that worker wait for between its task and its report?"
     NEVER_DONE = 4, "Does each report arrive, and count? Is each member in its MSGPACK_DEFINE_MAP?"
+    REPEATED_WHEN_DONE = 4, "What happens when the time is up for a task that has been reported?"
     REPEATED_TOO_SOON = 5, "When does a task's time start, and how long is it?"
     NOT_REPEATED = 5, "Does every attempt at every kind of task time out, after --task-timeout?"
 

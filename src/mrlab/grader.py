@@ -49,6 +49,8 @@ class Grader:
         basic_cause = None
         plain = [test for test in tests if test.flavour == "plain"]
         async for result in self._side_by_side(submission, plain, seed):
+            if basic_cause and result.status == "passed" and not result.scenario.sees_output:
+                result.status, result.skipped_because = "skipped", "It counts once wc passes."
             if result.status == "passed":
                 passed.add(result.scenario.name)
             if result.failure:
@@ -163,6 +165,7 @@ STALLS = {
     Cause.NEVER_DONE,
     Cause.NEVER_STARTED,
     Cause.NOT_REPEATED,
+    Cause.REPEATED_WHEN_DONE,
     Cause.NO_REPLY,
     Cause.NO_CONTACT,
     Cause.WORKER_STUCK,

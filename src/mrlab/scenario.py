@@ -18,16 +18,23 @@ class Scenario:
     question: str  # For a failure with a general symptom, which is then laid to the first rule.
     story: Story
     flavour: str  # How the submission is built: plain, asan or tsan.
+    sees_output: bool  # If not, a pass counts only beside a pass of wc.
 
 
 def scenario(
-    group: str, rules: Sequence[int], points: int = 2, flavour: str = "plain"
+    group: str,
+    rules: Sequence[int],
+    points: int = 2,
+    flavour: str = "plain",
+    sees_output: bool = True,
 ) -> Callable[[Story], Scenario]:
     """Names the test after the function, whose docstring is the summary and then the question."""
 
     def describe(story: Story) -> Scenario:
         summary, _, rest = (story.__doc__ or "").partition("\n")
         name = story.__name__.replace("_", "-")
-        return Scenario(name, group, rules, points, summary, " ".join(rest.split()), story, flavour)
+        return Scenario(
+            name, group, rules, points, summary, " ".join(rest.split()), story, flavour, sees_output
+        )
 
     return describe

@@ -28,5 +28,6 @@ def excerpt(lines: Iterable[str]) -> str:
     return "\n".join(shorten(printable(line.expandtabs()), 200) for line in lines)
 
 
-def sentence(text: str) -> str:
+def sentence(subject: object) -> str:
+    text = str(subject)
     return text[:1].upper() + text[1:]

@@ -64,8 +64,8 @@ void dot_products(const ShortMatrix& matrix, std::size_t i, std::size_t j, DotPr
   const std::size_t stride = matrix.stride;
   for (std::size_t begin = 0; begin < stride; begin += batch) {
     for (std::size_t skip = 0; skip < tile; skip += across) {
-      const std::int16_t* left = matrix.row(i).data();
-      const std::int16_t* right = matrix.row(j + skip).data();
+      const std::int16_t* left = matrix.row(i);
+      const std::int16_t* right = matrix.row(j + skip);
       hn::Vec<Ints> sums[tile * across], odd_sums[tile * across];
       UNROLLED for (std::size_t s = 0; s < tile * across; ++s) sums[s] = odd_sums[s] =
           hn::Zero(wide);

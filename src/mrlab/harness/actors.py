@@ -23,7 +23,7 @@ class Task:
 
     def __str__(self) -> str:
         name = printable(self.name).replace("\n", "\\n")
-        return f"map of {name}" if self.phase == "map" else f"reduce {name}"
+        return f"the map of {name}" if self.phase == "map" else f"reduce {name}"
 
 
 @dataclass(eq=False)
@@ -36,9 +36,14 @@ class Attempt:
     started_at: float
     mapped_at: float | None = None  # When the app's map returned.
     reported_at: float | None = None  # When the worker next called the coordinator.
+    acknowledged_at: float | None = None  # When the coordinator answered that.
     renames: int = 0
     keys: set[tuple[bytes, int]] = field(default_factory=set)  # Those reduced so far.
     disturbed: bool = False  # Whether the grader held it up.
+
+    @property
+    def in_map(self) -> bool:
+        return self.task.phase == "map" and self.mapped_at is None
 
 
 class Point(Enum):

@@ -37,6 +37,7 @@ class EventLog:
 
     def story(self, length: int = 10) -> list[Event]:
         """The last notable events, and the last faults even if they lie further back."""
-        notable = [event for event in self.events if event.notable]
+        calls = [event for event in self.events if event.notable and event.kind == "request"]
+        notable = [e for e in self.events if e.notable and (e.kind != "request" or e in calls[-2:])]
         faults = [event for event in notable[:-length] if event.kind == "fault"]
         return faults[-4:] + notable[-length:]

@@ -25,6 +25,8 @@ def manner(status: int) -> str:
 
 
 def judge(job: "Job", actor: Actor, status: int) -> Failure | None:
+    if status != 0 and (stub := STUB.search(actor.process.output)):
+        return Failure(Cause.STUB, f"{sentence(actor.name)} reached {printable(stub[1])}.")
     if actor.excused:
         return None
     if status != 0:
@@ -62,13 +64,13 @@ def sanitizer_report(actor: Actor) -> Failure | None:
 
 
 def _bad_status(job: "Job", actor: Actor, status: int) -> Failure | None:
-    if stub := STUB.search(actor.process.output):
-        return Failure(Cause.STUB, f"{sentence(actor.name)} reached {printable(stub[1])}.")
     seen = f"{sentence(actor.name)} {manner(status)}"
     if status == -signal.SIGXFSZ:
         return Failure(Cause.LIMIT, f"{seen}.")
     if job.output.complete or (job.coordinator and job.coordinator.killed):
-        if not job.judges(6) and not job.judges(12):
+        # Where tasks are repeated, a worker may still be in one, and find the job cleared away.
+        straggler = job.timeouts_expire and actor is not job.coordinator
+        if straggler or not (job.judges(6) or job.judges(12)):
             return None
         if status > 0:
             return Failure(Cause.EXIT_STATUS, f"{seen}, and not 0.", actor.last_words())

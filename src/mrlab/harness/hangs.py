@@ -1,4 +1,4 @@
-"""Explains a job that has stopped moving: by the process that stays, or the task that nobody holds."""
+"""Explains a job that has stalled, by the process that stays or the task that nobody holds."""
 
 from typing import TYPE_CHECKING
 
@@ -67,7 +67,7 @@ def _worker_is_stuck(job: "Job", seconds: float) -> Failure | None:
 def _done_again_and_again(job: "Job") -> Failure | None:
     for task, attempts in job.tasks.attempts.items():
         if (reports := sum(attempt.reported_at is not None for attempt in attempts)) > 3:
-            seen = f"The {task} has been finished {reports} times, and is still given out."
+            seen = f"{sentence(task)} has been finished {reports} times, and is still given out."
             return Failure(Cause.NEVER_DONE, seen)
     return None
 
@@ -78,8 +78,9 @@ def _not_repeated(job: "Job", seconds: float) -> Failure | None:
             fate = "is held" if attempts[-1].worker.alive else "was killed"
             return Failure(
                 Cause.NOT_REPEATED,
-                f"The {task} has not been given out again in {seconds:.1f} s, though attempt"
-                f" {len(attempts)} {fate} and --task-timeout is {job.task_timeout:g} s.{_idle(job)}",
+                f"{sentence(task)} has not been given out again in {seconds:.1f} s, though attempt"
+                f" {len(attempts)} {fate} and --task-timeout is {job.task_timeout:g} s."
+                + _idle(job),
             )
     return None
 
@@ -92,7 +93,7 @@ def _not_given_out(job: "Job", seconds: float) -> Failure:
     if not maps and not reduces:
         seen = f"{stalled} There is no {some(job.output.missing())}.{_idle(job)}"
         return Failure(Cause.NEVER_DONE, seen)
-    seen = f"{stalled} Nobody has started the {some(maps or reduces)}.{_idle(job)}"
+    seen = f"{stalled} Nobody has started {some(maps or reduces)}.{_idle(job)}"
     if job.lossy:
         return Failure(Cause.NOT_REPEATED, seen)
     if not maps and reduces == tasks.reduces:

@@ -28,8 +28,10 @@ from mrlab.text import some
 SANITIZER_OPTIONS = {
     "ASAN_OPTIONS": "detect_leaks=0:detect_stack_use_after_return=1:quarantine_size_mb=32",
     "UBSAN_OPTIONS": "print_stacktrace=1",
-    "TSAN_OPTIONS": f"halt_on_error=1:detect_deadlocks=0:report_thread_leaks=0:report_signal_unsafe=0:"
-    f'suppressions="{ROOT}/src/mrlab/probe/tsan.supp"',
+    "TSAN_OPTIONS": (
+        "halt_on_error=1:detect_deadlocks=0:report_thread_leaks=0:report_signal_unsafe=0:"
+        f'suppressions="{ROOT}/src/mrlab/probe/tsan.supp"'
+    ),
 }
 
 

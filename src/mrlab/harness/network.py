@@ -112,6 +112,8 @@ class Network:
     async def _reply(self, worker: Worker, message: Message) -> None:
         message = replace(message, is_report=worker in self._reporting)
         self._reporting.discard(worker)
+        if message.is_report and worker.latest:
+            worker.latest.acknowledged_at = self._job.log.now()
         worker.replies += 1
         worker.unanswered_since = None
         text = str(message)

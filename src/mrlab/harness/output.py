@@ -1,5 +1,6 @@
 """Compares a job's mr-out-X files with what they must hold, and tells the difference in keys."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -94,7 +95,7 @@ class Output:
             return Failure(
                 Cause.WRONG_VALUES,
                 f"{name} has a wrong value for {_keys(key for key, _ in changed)}.",
-                f"expected {quote(right, 150)}\nfound    {quote(line, 150)}",
+                _side_by_side(right, line),
             )
         unexpected = f"unexpected: {some(map(quote, surplus))}" if surplus else ""
         if missing:
@@ -124,3 +125,13 @@ class Output:
 def _keys(keys: Iterable[bytes]) -> str:
     quoted = [quote(key) for key in keys]
     return f"the key{'s' if len(quoted) > 1 else ''} {some(quoted)}"
+
+
+def _side_by_side(expected: bytes, found: bytes) -> str:
+    same = len(os.path.commonprefix([expected, found]))
+    skip = same - 20 if same > 100 else 0
+    where = f", from byte {skip}" if skip else ""
+    return "\n".join(
+        f"{label} {quote(line[skip:], 140)} ({len(line)} bytes{where})"
+        for label, line in (("expected", expected), ("found   ", found))
+    )

@@ -25,6 +25,7 @@ class Referee:
         self.progress_at = 0.0
         self._job = job
         self._appeared: set[str] = set()
+        self._seen_wrong: set[str] = set()
 
     async def follow(self, actor: Actor) -> None:
         job = self._job
@@ -67,7 +68,11 @@ class Referee:
             if wrong and worker.doomed and worker.latest and worker.latest.task.phase == "reduce":
                 seen = f"{name} is committed with what {worker.name} had written when it died."
                 return Failure(Cause.SHARED_TEMPORARY, seen)
-        return wrong
+        if wrong:
+            self._seen_wrong.add(name)  # If it stays so, the comparison at the end will say how.
+        elif name in self._seen_wrong and job.output.is_right(name):
+            return Failure(Cause.PARTIAL_OUTPUT, f"{name} was incomplete, until it was replaced.")
+        return None
 
     async def keep_time(self, most_memory: int) -> None:
         job = self._job

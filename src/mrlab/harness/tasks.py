@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from mrlab.causes import Cause, Failure
-from mrlab.harness.actors import Attempt, Held, Point, Task, Trap, Worker
+from mrlab.harness.actors import Attempt, Held, Phase, Point, Task, Trap, Worker
 from mrlab.text import quote, sentence, some
 
 if TYPE_CHECKING:
@@ -37,14 +37,20 @@ class Tasks:
     def all_attempts(self) -> list[Attempt]:
         return [attempt for attempts in self.attempts.values() for attempt in attempts]
 
+    def earliest_start(self, phase: Phase) -> float:
+        """No task of this phase can have been given out before."""
+        if phase == "map":
+            return self._job.network.opened_at or 0
+        return max(map(self._mapped_at, self.maps))
+
     def start_map(self, worker: Worker, name: str, size: int, resume: Resume) -> None:
         task = Task("map", name)
         contents = self._job.workload.files.get(name)
         if contents is None:
-            seen = f"There is a {task}, but the job has no input of that name."
+            seen = f"{sentence(worker.name)} starts {task}, but the job has no input of that name."
             raise Failure(Cause.WRONG_INPUT, seen)
         if size != len(contents):
-            seen = f"The {task} is given {size} bytes, but that file has {len(contents)}."
+            seen = f"{sentence(task)} is given {size} bytes, but that file has {len(contents)}."
             raise Failure(Cause.WRONG_INPUT, seen)
         self._start(worker, task, resume)
 
@@ -61,12 +67,12 @@ class Tasks:
     def reduce_key(
         self, worker: Worker, number: int, key: bytes, size: int, resume: Resume
     ) -> None:
-        """`key` is only the start of a key of `size` bytes, whose hash is that of reduce `number`."""
+        """`key` is the start of a key of `size` bytes, which belongs to reduce `number`."""
         task = Task("reduce", str(number))
         if unfinished := [map_task for map_task in self.maps if not self._mapped_at(map_task)]:
             self._job.log.add(worker.name, "reduce", f"starts {task}")
             begun = "finished" if self.attempts[unfinished[0]] else "even started"
-            seen = f"Reduce {number} started, but nobody had {begun} the {some(unfinished)}."
+            seen = f"Reduce {number} started, but nobody had {begun} {some(unfinished)}."
             raise Failure(Cause.REDUCE_TOO_EARLY, seen)
         share = self._job.output.shares[number]
         if not any(len(known) == size and known.startswith(key) for known in share):
@@ -78,7 +84,8 @@ class Tasks:
         if latest and latest.task == task and (worker.attempt or (key, size) not in latest.keys):
             # The same attempt goes on. If we took a call for its report, that was a heartbeat.
             if worker.attempt is None:
-                worker.attempt, latest.reported_at = latest, None
+                worker.attempt = latest
+                latest.reported_at = latest.acknowledged_at = None
             latest.keys.add((key, size))
             resume(False)
         elif worker.attempt is None or worker.held:
@@ -93,7 +100,7 @@ class Tasks:
     def note_request(self, worker: Worker) -> Attempt | None:
         """Returns the attempt that this request must be reporting, if it is the first after one."""
         attempt = worker.attempt
-        if not attempt or worker.held or (attempt.task.phase == "map" and not attempt.mapped_at):
+        if not attempt or worker.held or attempt.in_map:
             return None  # A call from another thread, such as a heartbeat.
         attempt.reported_at = self._job.log.now()
         return attempt
@@ -116,7 +123,7 @@ class Tasks:
         self._job.changed()
 
     def _start(self, worker: Worker, task: Task, resume: Resume) -> Attempt:
-        if worker.held and worker.attempt:
+        if worker.attempt and (worker.held or worker.attempt.in_map):
             seen = (
                 f"{sentence(worker.name)} starts {task} while it is still in {worker.attempt.task}."
             )
@@ -144,14 +151,11 @@ class Tasks:
         job = self._job
         first, last = self.attempts[task][0], self.attempts[task][-1]
         repeats = len(self.attempts[task]) - 1
-        earliest = job.network.opened_at or 0
-        if task.phase == "reduce":
-            earliest = max(map(self._mapped_at, self.maps))
-        waited = last.started_at - earliest
+        waited = last.started_at - self.earliest_start(task.phase)
         if repeats and waited < (repeats - TIMEOUT_TOLERANCE) * job.task_timeout:
             raise Failure(
                 Cause.REPEATED_TOO_SOON,
-                f"The {task} went to {first.worker.name}, and at most {waited:.2f} s later attempt"
-                f" {repeats + 1} went to {last.worker.name}. Nobody reported a failure, and"
+                f"{sentence(task)} went to {first.worker.name}, and at most {waited:.2f} s later"
+                f" attempt {repeats + 1} went to {last.worker.name}. Nobody reported a failure, and"
                 f" --task-timeout is {job.task_timeout:g} s.",
             )

@@ -60,7 +60,12 @@ bool may_start_a_task(std::string_view key, int reducer) {
 
 void map(std::string_view name, std::string_view contents, kit::Emit emit) {
   stop_at("map", fmt::format("{}:{}", to_hex(name.substr(0, 4096)), contents.size()));
-  inner().map(name, contents, emit);
+  try {
+    inner().map(name, contents, emit);
+  } catch (...) {  // From the worker's own emit.
+    stop_at("mapped");
+    throw;
+  }
   stop_at("mapped");
 }
 

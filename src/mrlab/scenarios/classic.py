@@ -29,6 +29,7 @@ async def two_at_once(job: Job, phase: Phase) -> None:
     seen = f"While {first.worker.name} is in {first.task}, the other worker gets no {phase} task."
     with job.if_it_hangs(Cause.NOT_PARALLEL, seen):
         await job.until(lambda: len({held.task for held in trap.caught}) == 2)
+    await job.let_pass(0.3)  # A worker that would take on a second task now has its chance.
     trap.release_all()
     await job.finish()
 

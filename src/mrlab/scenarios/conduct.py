@@ -2,7 +2,7 @@
 
 from mrlab import workloads
 from mrlab.causes import Cause, Failure
-from mrlab.harness.actors import Phase, Point, Worker
+from mrlab.harness.actors import Held, Phase, Point, Worker
 from mrlab.harness.job import Job
 from mrlab.harness.watchdog import processor_use
 from mrlab.scenario import scenario
@@ -49,24 +49,43 @@ async def reduce_timeout(job: Job) -> None:
     await time_out_twice(job, "reduce")
 
 
+@scenario("conduct", rules=[4])
+async def done_stays_done(job: Job) -> None:
+    """While one task of each phase stalls past the timeout, those that are done are left alone."""
+    job.start(maps=2, reducers=2, timeouts_expire=True)
+    traps = [job.hold(task, most=2) for task in (job.tasks.maps[0], job.tasks.reduces[0])]
+    job.start_workers(3)
+    for trap in traps:
+        await trap.catch(2)
+        await job.let_pass(0.5 * job.task_timeout)
+        trap.release_all()
+    await job.finish()
+    for task in (job.tasks.maps[1], job.tasks.reduces[1]):
+        first, *repeats = job.tasks.attempts[task]
+        in_good_time = job.tasks.earliest_start(task.phase) + 0.5 * job.task_timeout
+        if repeats and first.acknowledged_at and first.acknowledged_at < in_good_time:
+            seen = f"{sentence(task)} is run again, though {first.worker.name} reported it in time."
+            raise Failure(Cause.REPEATED_WHEN_DONE, seen)
+
+
 @scenario("conduct", rules=[6])
 async def clean_exit(job: Job) -> None:
     """After an ordinary job, with workers to spare, every process exits with status 0."""
     await run_undisturbed(job, workloads.plain(job.rng, maps=2, reducers=2), workers=4)
 
 
-async def one_busy_and_one_idle(job: Job) -> Worker:
-    """Returns the idle worker, once it has been told that there is nothing to do."""
+async def one_busy_and_one_idle(job: Job) -> tuple[Worker, Held]:
+    """Returns a worker that has found nothing to do, and the one that has the only map."""
     job.start(maps=1, reducers=1)
     mapping = job.hold("map")
     job.start_workers(1)
-    await mapping
+    mapper = await mapping
     (idle,) = job.start_workers(1)
     await answered(job, idle)
-    return idle
+    return idle, mapper
 
 
-@scenario("conduct", rules=[12])
+@scenario("conduct", rules=[12], sees_output=False)
 async def dead_coordinator(job: Job) -> None:
     """The coordinator is killed. An idle worker and a busy one both leave, with status 0.
 
@@ -81,23 +100,32 @@ async def dead_coordinator(job: Job) -> None:
 
 @scenario("conduct", rules=[12])
 async def idle_worker(job: Job) -> None:
-    """A worker with nothing to do neither floods the coordinator nor burns a processor."""
-    idle = await one_busy_and_one_idle(job)
+    """In each phase, an idle worker neither floods the coordinator nor burns a processor."""
+    reducing = job.hold("reduce")
+    idle, mapper = await one_busy_and_one_idle(job)
     job.network.paced = False
-    # A busy machine can hide spinning, but cannot fake it. So look again while there is doubt.
-    for _ in range(5):
-        if not idle.alive or await looks_at_rest(job, idle):
-            break
-    job.network.paced = True
+    await watch_for_spinning(job, idle)
+    mapper.release()
+    reducer = await reducing
+    await watch_for_spinning(job, mapper.worker if reducer.worker is idle else idle)
     job.release_everyone()
     await job.finish()
+
+
+async def watch_for_spinning(job: Job, worker: Worker) -> None:
+    """A busy machine can hide spinning, but cannot fake it. So look again while there is doubt."""
+    for _ in range(5):
+        if not worker.alive or await looks_at_rest(job, worker):
+            return
 
 
 async def looks_at_rest(job: Job, worker: Worker) -> bool:
     """Watches for a second. Raises if it spins, and returns whether it is far from doing so."""
     start, requests = job.log.now(), worker.requests
     ran_before, waited_before = processor_use(worker.process.pid)
+    lost_before = job.clock.lost
     await job.let_pass(1)
+    own_delay = job.clock.lost - lost_before
     ran, waited = processor_use(worker.process.pid)
     seconds = job.log.now() - start
     rate = (worker.requests - requests) / seconds
@@ -106,7 +134,7 @@ async def looks_at_rest(job: Job, worker: Worker) -> bool:
         seen = f"makes {rate:.0f} calls a second and uses {share:.0%} of a processor."
         raise Failure(Cause.SPINNING, f"{sentence(worker.name)}, which is idle, {seen}")
     wanted = share + (waited - waited_before) / seconds
-    return rate < MOST_REQUESTS / 10 and wanted < MOST_PROCESSOR
+    return wanted < MOST_PROCESSOR and (rate < MOST_REQUESTS / 10 or own_delay < 0.1)
 
 
 @scenario("conduct", rules=[8])

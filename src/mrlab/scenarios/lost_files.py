@@ -11,9 +11,9 @@ from mrlab.scenario import scenario
 from mrlab.text import some
 
 
-@scenario("faults", rules=[11, 2])
+@scenario("faults", rules=[11, 2], sees_output=False)
 async def lost_files(job: Job) -> None:
-    """The files that one map task left are deleted. The job may fail, but must not seem to succeed."""
+    """What one map task left is deleted. The job may fail, but must not seem to succeed."""
     job.start(maps=2, reducers=2, timeouts_expire=True)
     inputs = set(job.folder.rglob("*"))
     files: set[Path] = set()

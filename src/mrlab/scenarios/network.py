@@ -10,7 +10,7 @@ from mrlab.scenario import scenario
 
 
 def at_key_moments(job: Job, kind: str, deed: str, fate: Callable[[Message], None]) -> Carrier:
-    """Spoils the job's very first message of this kind, and the first after a task of each phase."""
+    """Spoils the job's first message of this kind, and the first after a task of each phase."""
     spoilt: set[Phase | None] = set()
 
     def carry(worker: Worker, message: Message) -> None:

@@ -15,9 +15,10 @@ async def run_undisturbed(job: Job, workload: Workload, workers: int = 3) -> Non
 
 
 async def answered(job: Job, worker: Worker) -> None:
-    """Waits until the coordinator has next answered this worker."""
+    """Waits for the next reply to this worker, but not long: a coordinator may defer it."""
     before = worker.replies
-    await job.until(lambda: worker.replies > before or not worker.alive)
+    await job.until(lambda: worker.requests or not worker.alive)
+    await job.until(lambda: worker.replies > before or not worker.alive, at_most=1)
 
 
 async def hold_at_commit(job: Job, phase: Phase, point: Point) -> Held:
