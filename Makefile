@@ -4,11 +4,17 @@ BUILD = cmake --build build --target
 INPUT ?= README.md docs/*.md
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all solution phoenix demo test audit bench lint format help clean
+.PHONY: all setup checkpoints solution phoenix demo test test-docs audit bench lint format help clean
 .NOTPARALLEL:
 
 all: build/build.ninja ## Build src/mr into build/bin, and the apps into build/mrapps
 	@$(BUILD) all
+
+setup: ## Install the packages that the lab needs, if any is missing
+	@.ci/install-packages lab
+
+checkpoints: ## Run the staged checks on src/mr (SUBMISSION=DIR for another folder, FROM=N to skip ahead)
+	@main/mrlab checkpoints $(if $(SUBMISSION),--submission "$(SUBMISSION)") $(if $(FROM),--from $(FROM))
 
 solution: build/build.ninja ## The same, and the reference solution into build/solution
 	@$(BUILD) all solution
@@ -18,8 +24,7 @@ phoenix: ## Build the threaded engine's programs: build/bin/mrphoenix and phoeni
 	@$(CONFIGURE)
 	@$(BUILD) phoenix
 
-demo: ## Install what is missing, run a job with a worker killed, grade the reference (INPUT="FILE...")
-	@.ci/install-packages lab
+demo: setup ## Install what is missing, run a job with a worker killed, grade the reference (INPUT="FILE...")
 	@main/mrlab demo -- $(INPUT)
 	@./test-mr.sh --solution
 
@@ -28,7 +33,11 @@ test: ## Install what is missing, and run the kit's own tests
 	@$(CONFIGURE) -DMRLAB_TESTS=ON
 	@$(BUILD) all phoenix tests grader_plain
 	@ctest --test-dir build --output-on-failure --parallel 4
-	@"$$(main/find-python pytest rich psutil msgpack)" -B -m pytest -q
+	@"$$(main/find-python pytest rich psutil msgpack)" -B -m pytest -q -m "not slow"
+
+test-docs: ## Test the timeline in a browser, and run the handout's commands in a student's copy
+	@.ci/install-packages lab engine test docs
+	@"$$(main/find-python pytest rich psutil msgpack selenium)" -B -m pytest -q -m slow
 
 audit: ## Grade every mutant and every right solution on every test, and print the matrix
 	@.ci/install-packages lab test
@@ -50,7 +59,7 @@ format: ## Lay out the C++ and the Python
 	@.ci/lint --format
 
 help: ## List these targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-10s %s\n", $$1, $$2 }'
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-12s %s\n", $$1, $$2 }'
 
 clean: ## Remove all that was built
 	rm -rf build compile_commands.json

@@ -1,4 +1,6 @@
 // Checks the arguments and the folder, then hands over to mr::run_coordinator.
+#include <cstdio>
+
 #include "kit/command_line.h"
 #include "kit/job.h"
 #include "kit/output_folder.h"
@@ -25,6 +27,7 @@ void run(kit::CoordinatorOptions& options) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  setlinebuf(stdout);  // Even into a pipe, or a killed process would take its last lines with it.
   kit::CoordinatorOptions options;
   kit::CommandLine command(
       "Hands out a job's tasks to workers. Replaces the mr-out-X files in the current folder.");

@@ -1,10 +1,13 @@
 // Loads the app, then hands over to mr::run_worker.
+#include <cstdio>
+
 #include "kit/command_line.h"
 #include "kit/job.h"
 #include "kit/plugin.h"
 #include "kit/rpc/endpoint.h"
 
 int main(int argc, char** argv) {
+  setlinebuf(stdout);  // Even into a pipe, or a killed process would take its last lines with it.
   kit::WorkerOptions options;
   std::string app;
   kit::CommandLine command("Runs tasks for the coordinator that was started in the same folder.");

@@ -55,7 +55,7 @@ void run_worker(const kit::WorkerOptions& options, [[maybe_unused]] const kit::A
       break;
   }
 
-  kit::todo("checkpoint 6: run_worker");
+  kit::todo("checkpoint 7: run_worker");
 }
 
 }  // namespace mr

@@ -29,3 +29,8 @@ link_flags=${user_link_flags};-ldl
     add_custom_target(grader${suffix} DEPENDS grader_plain canary${suffix})
   endif()
 endforeach()
+
+# The grader compiles the checkpoints against each submission. This is for editors and clang-tidy.
+add_library(checkpoints OBJECT EXCLUDE_FROM_ALL
+  checkpoints/scheduling.cc checkpoints/simulation.cc checkpoints/tasks.cc)
+target_link_libraries(checkpoints PRIVATE kit_rpc)

@@ -14,8 +14,8 @@ import resource
 import shutil
 import tempfile
 import time
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mrlab import machine
@@ -63,7 +63,10 @@ class Toolchain:
             compiler,
             {name: lists[name][0] for name in ("mrcoordinator", "mrworker")},
             [*lists["libraries"], *lists["shared"]],
-            [*lists["link_flags"], *(f"-Wl,-rpath,{path}" for path in sorted(shared_folders))],
+            [
+                *lists["link_flags"],
+                *(f"-Wl,-L,{path},-rpath,{path}" for path in sorted(shared_folders)),
+            ],
             _digest([*compiler, *(header.read_bytes() for header in headers)]),
         )
 
@@ -113,6 +116,24 @@ class Builder:
     async def build(self, submission: Submission, flavour: str = "plain") -> Programs:
         """Raises a Failure if the submission does not compile."""
         tools = await self.toolchain(flavour)
+        mains = {program: [main] for program, main in tools.mains.items()}
+        return Programs(*await self._build(submission, tools, mains))
+
+    async def build_with_gtest(self, submission: Submission, optimise: bool) -> Path:
+        """For a submission that has been given tests, and their main function."""
+        tools = await self.toolchain("plain")
+        tools = replace(tools, link_flags=[*tools.link_flags, "-lgtest"])
+        if optimise:
+            tools = replace(
+                tools, compiler=[*tools.compiler, "-O1"], compile_key=f"{tools.compile_key} -O1"
+            )
+        (program,) = await self._build(submission, tools, {"checkpoints": []})
+        return program
+
+    async def _build(
+        self, submission: Submission, tools: Toolchain, programs: Mapping[str, list[str]]
+    ) -> list[Path]:
+        """Links each program from the submission's objects and those listed for it."""
         if not submission.sources:
             raise Failure(Cause.COMPILE_ERROR, f"There is no .cc file in {submission.name}.")
         headers = sorted(item for item in submission.files.items() if not item[0].endswith(".cc"))
@@ -142,11 +163,12 @@ class Builder:
                 for name in submission.sources
             )
             links = []
-            for program, main in tools.mains.items():
-                command = [*tools.compiler, *map(str, objects), main, *tools.libraries]
-                stamps = [str(Path(file).stat().st_mtime_ns) for file in (main, *tools.libraries)]
-                links.append(produce(program, [*command, *stamps], [*command, *tools.link_flags]))
-            return Programs(*await _all(links))
+            for program, own_objects in programs.items():
+                files = [*own_objects, *tools.libraries]
+                command = [*tools.compiler, *map(str, objects), *files, *tools.link_flags]
+                stamps = [str(Path(file).stat().st_mtime_ns) for file in files]
+                links.append(produce(program, [*command, *stamps], command))
+            return await _all(links)
 
     async def _produce(
         self, product: Path, command: list[str], stage: Path, submission: Submission

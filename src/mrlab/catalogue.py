@@ -21,6 +21,10 @@ class Mutant:
     test: str
     cause: str
 
+    @property
+    def changes_scheduler(self) -> bool:
+        return "+++ b/scheduler." in self.path.read_text()
+
 
 def mutants() -> list[Mutant]:
     found = []

@@ -20,7 +20,7 @@ class Cause(Enum):
         return self.name.lower().replace("_", "-")
 
     COMPILE_ERROR = None, "Does `make` build it?"
-    STUB = None, "docs/lab.md has the steps, in order."
+    STUB = None, "`make checkpoints` takes you through them in order, with docs/lab.md."
     LIMIT = None, "Is there a loop that never ends? docs/lab.md lists the limits."
     NO_CONTACT = 6, "Do both programs use the endpoint in their options?"
     CRASH = 13, "What was that process doing last, and what was unusual about its input?"

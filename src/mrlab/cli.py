@@ -7,10 +7,13 @@ import sys
 import traceback
 
 from mrlab.causes import Failure, GraderError
-from mrlab.commands import audit, demo, test
+from mrlab.commands import audit, checkpoints, demo, doctor, run, submit, test
 from mrlab.text import printable
 
-COMMANDS = {"test": test, "demo": demo, "audit": audit}
+COMMANDS = {
+    module.__name__.rpartition(".")[2]: module
+    for module in (test, checkpoints, run, doctor, submit, demo, audit)
+}
 
 
 async def _run_until_signalled(arguments: argparse.Namespace) -> int:
@@ -34,7 +37,10 @@ def main() -> int:
         return asyncio.run(_run_until_signalled(arguments))
     except (asyncio.CancelledError, KeyboardInterrupt):
         problem = "interrupted"
-    except (GraderError, Failure, OSError) as error:
+    except Failure as failure:
+        print(f"{printable(failure.seen)}\n{failure.excerpt}", file=sys.stderr)
+        return 1
+    except (GraderError, OSError) as error:
         problem = str(error)
     except Exception:
         traceback.print_exc()

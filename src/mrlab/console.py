@@ -4,19 +4,27 @@ import os
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterable
+from pathlib import Path
 
 from rich.console import Console
+from rich.text import Text
 
 from mrlab.causes import Cause
 from mrlab.results import Report, Result
 from mrlab.scenario import Scenario
 from mrlab.text import printable, some
 
-_console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+UNFINISHED = (Cause.STUB, Cause.COMPILE_ERROR)  # These fail every test alike.
+
+terminal = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 def say(text: str = "", style: str | None = None, indent: int = 0) -> None:
-    _console.print(textwrap.indent(printable(text), " " * indent), style=style)
+    terminal.print(textwrap.indent(printable(text), " " * indent), style=style)
+
+
+def say_labelled(label: str, line: str, style: str) -> None:
+    terminal.print(Text.assemble((f"{label:>11} | ", style), printable(line.expandtabs())))
 
 
 def list_tests(tests: Iterable[Scenario]) -> None:
@@ -45,8 +53,8 @@ class Narrator:
         failure = result.failure
         rule = f"rule {result.rule}, " if result.rule else ""
         if first := self._explained.get(failure.cause):
-            say(f"{title} FAIL   ({rule}{failure.cause.label}, as in {first})", "red")
-            if failure.cause not in (Cause.STUB, Cause.COMPILE_ERROR):
+            if failure.cause not in UNFINISHED:
+                say(f"{title} FAIL   ({rule}{failure.cause.label}, as in {first})", "red")
                 say(failure.seen, indent=4)
             return
         self._explained[failure.cause] = result.scenario.name
@@ -54,16 +62,15 @@ class Narrator:
         say(failure.seen, "bold", indent=4)
         if failure.excerpt:
             say(textwrap.indent(failure.excerpt, "| ", lambda _: True), indent=6)
-        if failure.cause not in (Cause.STUB, Cause.COMPILE_ERROR):
+        if failure.cause not in UNFINISHED:
             say(f"The test: {result.scenario.summary}", "dim", indent=4)
-            for event in result.log.story():
+            for event in result.trace.log.story():
                 say(str(event), "dim", indent=5)
         say(result.question, "cyan", indent=4)
         files = f"      Files: {os.path.relpath(result.kept)}" if result.kept else ""
-        again = f"./test-mr.sh {result.scenario.name}{self._options} --seed {result.seed}"
-        say(f"Again: {again}{files}", indent=4)
+        say(f"Again: {result.command(self._options)}{files}", indent=4)
 
-    def summary(self, report: Report, seconds: float) -> None:
+    def summary(self, report: Report, seconds: float, page: Path) -> None:
         causes = defaultdict(list)
         for result in report.results:
             if result.failure:
@@ -71,9 +78,10 @@ class Narrator:
         say()
         for cause, names in causes.items():
             say(f"{cause.label} fails {some(names)}.")
-        if len(report.runs) > 1:
+        if len(report.seeds) > 1:
             failed = " ".join(map(str, report.failed_seeds)) or "none"
-            say(f"Of {len(report.runs)} seeds, these failed: {failed}")
+            say(f"Of {len(report.seeds)} seeds, these failed: {failed}")
+        say(f"Timeline: {os.path.relpath(page)}")
         say(f"Score: {report.score} of {report.max_score}, in {seconds:.1f} s")
         if causes:
             say("*** FAILED SOME TESTS", "bold red")

@@ -16,6 +16,7 @@ from mrlab.causes import Cause, Failure, GraderError
 from mrlab.harness import watchdog
 from mrlab.harness.inotify import FolderWatcher
 from mrlab.harness.job import Host, Job
+from mrlab.harness.trace import Trace
 from mrlab.launcher import Launcher
 from mrlab.paths import BUILD
 from mrlab.results import Result
@@ -123,9 +124,9 @@ class Grader:
                         continue
                     seconds = time.monotonic() - started
                     kept = self._keep(job, test, failure)
-                    return Result(test, seed, "failed", seconds, failure, job.log, kept)
+                    return Result(test, seed, "failed", seconds, failure, Trace.of(job), kept)
                 break
-        return Result(test, seed, "passed", time.monotonic() - started, log=job.log)
+        return Result(test, seed, "passed", time.monotonic() - started, trace=Trace.of(job))
 
     def _check_own_disk(self, failure: Failure) -> None:
         if failure.cause is not Cause.LIMIT and shutil.disk_usage(self.scratch).free < 1 << 20:

@@ -7,7 +7,7 @@ import os
 import resource
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import psutil
@@ -24,6 +24,8 @@ class Process:
         self.pid = child.pid
         self.printed = 0  # Bytes, of which only the last are kept.
         self.exited: asyncio.Future[int] = asyncio.get_running_loop().create_future()
+        self.on_line: Callable[[str], None] | None = None
+        self._unfinished_line = b""
         self._child = child
         self._pipe = child.stdout
         self._tail = bytearray()
@@ -65,11 +67,21 @@ class Process:
             return False
         if not data:
             asyncio.get_running_loop().remove_reader(self._pipe)
+        self._pass_on_lines(data)
         self.printed += len(data)
         self._tail += data
         if len(self._tail) > 2 * KEPT_OUTPUT:
             del self._tail[:-KEPT_OUTPUT]
         return bool(data)
+
+    def _pass_on_lines(self, data: bytes) -> None:
+        if self.on_line:
+            *lines, rest = (self._unfinished_line + data).split(b"\n")
+            if rest and (not data or len(rest) > KEPT_OUTPUT):
+                lines, rest = [*lines, rest], b""
+            self._unfinished_line = rest
+            for line in lines:
+                self.on_line(line.decode(errors="replace"))
 
 
 class Launcher:

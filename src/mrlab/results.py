@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from mrlab.causes import GENERAL_SYMPTOMS, Failure
-from mrlab.harness.events import EventLog
+from mrlab.harness.trace import Trace
 from mrlab.scenario import Scenario
 
 FORMAT_VERSION = 1
@@ -18,7 +18,7 @@ class Result:
     status: Literal["passed", "failed", "skipped"]
     seconds: float = 0
     failure: Failure | None = None
-    log: EventLog = field(default_factory=EventLog)
+    trace: Trace = field(default_factory=Trace)
     kept: Path | None = None  # The folder of a failed test.
     skipped_because: str = ""
     basics_failed: bool = False  # Whether wc failed in the same way, with no fault to blame.
@@ -39,6 +39,9 @@ class Result:
     @property
     def question(self) -> str:
         return self._diagnosis()[1]
+
+    def command(self, options: str) -> str:
+        return f"./test-mr.sh {self.scenario.name}{options} --seed {self.seed}"
 
     def _diagnosis(self) -> tuple[int | None, str]:
         if self.failure is None:
@@ -63,7 +66,7 @@ class Result:
             entry["rule"] = self.rule
             entry["message"] = "\n".join(part for part in parts if part)
             entry["seed"] = self.seed
-            entry["events"] = [str(event).strip() for event in self.log.story()]
+            entry["events"] = [str(event).strip() for event in self.trace.log.story()]
         elif self.skipped_because:
             entry["message"] = self.skipped_because
         return entry
@@ -73,17 +76,21 @@ class Result:
 class Report:
     """One or more runs over the same tests, each with a seed of its own."""
 
-    runs: dict[int, list[Result]]
+    seeds: list[int] = field(default_factory=list)
+    failed_seeds: list[int] = field(default_factory=list)
+    _worst: dict[str, Result] = field(default_factory=dict)
+
+    def add(self, result: Result) -> None:
+        """Keeps the worst result of each test: one failure in many runs is a failure."""
+        name = result.scenario.name
+        both = (self._worst.get(name, result), result)
+        self._worst[name] = min(both, key=lambda r: (r.status != "failed", r.score))
+        if result.failure and result.seed not in self.failed_seeds:
+            self.failed_seeds.append(result.seed)
 
     @property
     def results(self) -> list[Result]:
-        """The worst result of each test: one failure in many runs is a failure."""
-        columns = zip(*self.runs.values(), strict=True)
-        return [min(column, key=lambda r: (r.status != "failed", r.score)) for column in columns]
-
-    @property
-    def failed_seeds(self) -> list[int]:
-        return [seed for seed, run in self.runs.items() if any(r.failure for r in run)]
+        return list(self._worst.values())
 
     @property
     def score(self) -> int:
@@ -96,8 +103,8 @@ class Report:
     def to_json(self) -> dict[str, object]:
         return {
             "format": FORMAT_VERSION,
-            "seed": next(iter(self.runs)),
-            "runs": len(self.runs),
+            "seed": self.seeds[0],
+            "runs": len(self.seeds),
             "failed_seeds": self.failed_seeds,
             "score": self.score,
             "max_score": self.max_score,

@@ -24,8 +24,8 @@ def some(items: Iterable[object], limit: int = 3) -> str:
     return f"{listed} and {len(names) - limit} more" if len(names) > limit else listed
 
 
-def excerpt(lines: Iterable[str]) -> str:
-    return "\n".join(shorten(printable(line.expandtabs()), 200) for line in lines)
+def excerpt(lines: Iterable[str], width: int = 200) -> str:
+    return "\n".join(shorten(printable(line.expandtabs()), width) for line in lines)
 
 
 def sentence(subject: object) -> str:

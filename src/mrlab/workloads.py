@@ -5,7 +5,10 @@ import string
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from random import Random
+
+from mrlab.paths import APPS
 
 Pair = tuple[bytes, bytes]
 
@@ -23,7 +26,7 @@ class Workload:
     files: Mapping[str, bytes]  # In the order of the command line.
     results: Mapping[bytes, bytes]  # What reduce returns for each key.
     reducers: int
-    app: str | None = None  # One of mrapps, or else the probe's own pairs app.
+    app: Path | None = None  # Or else the probe's own pairs app.
 
 
 def from_pairs(files: Mapping[str, Iterable[Pair]], reducers: int) -> Workload:
@@ -89,7 +92,7 @@ def word_count(rng: Random) -> Workload:
     books = _books(rng)
     counts = Counter(itertools.chain(*books.values()))
     results = {word.encode(): b"%d" % count for word, count in counts.items()}
-    return Workload(_print_books(rng, books), results, 10, "wc")
+    return Workload(_print_books(rng, books), results, 10, APPS / "wc.so")
 
 
 def index(rng: Random) -> Workload:
@@ -99,4 +102,4 @@ def index(rng: Random) -> Workload:
         for word in dict.fromkeys(words):
             names[word].append(name)
     results = {w.encode(): f"{len(held)} {','.join(held)}".encode() for w, held in names.items()}
-    return Workload(_print_books(rng, books), results, 10, "indexer")
+    return Workload(_print_books(rng, books), results, 10, APPS / "indexer.so")

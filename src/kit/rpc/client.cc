@@ -133,8 +133,14 @@ RpcClient::~RpcClient() = default;
 
 RpcStatus RpcClient::exchange(std::string_view method, std::string_view body, std::string& error,
                               const std::function<void(const msgpack::object&)>& on_reply) {
-  const auto bytes = connection_->round_trip(seal(method, body));
-  if (!bytes) return connection_->gone() ? RpcStatus::gone : RpcStatus::timeout;
+  const std::string request = seal(method, body);
+  trace("calls", request);
+  const auto bytes = connection_->round_trip(request);
+  if (!bytes) {
+    trace(connection_->gone() ? "finds the coordinator gone" : "times out");
+    return connection_->gone() ? RpcStatus::gone : RpcStatus::timeout;
+  }
+  trace("is told", *bytes);
   try {
     const Envelope reply(*bytes);
     if (reply.label() == "ok") {

@@ -1,5 +1,10 @@
 #include "kit/rpc/message.h"
 
+#include <unistd.h>
+
+#include <cstdlib>
+#include <sstream>
+
 #include "kit/error.h"
 
 namespace kit {
@@ -14,6 +19,23 @@ std::string seal(std::string_view label, std::string_view body) {
          max_message_size);
   }
   return bytes;
+}
+
+void trace(std::string_view what, std::string_view bytes) {
+  static const char* const setting = std::getenv("MR_TRACE");
+  if (setting == nullptr || *setting == '\0' || std::string_view(setting) == "0") return;
+  std::ostringstream message;
+  try {
+    if (!bytes.empty()) {
+      const Envelope envelope(bytes);
+      message << ' ' << envelope.label() << ' ' << envelope.body();
+    }
+  } catch (const std::exception& error) {
+    message << ' ' << error.what();
+  }
+  constexpr std::size_t longest = 1000;
+  fmt::print(stderr, "[rpc {}] {}{}\n", getpid(), what,
+             printable(message.str().substr(0, longest)));
 }
 
 Envelope::Envelope(std::string_view bytes) {

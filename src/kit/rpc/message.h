@@ -44,6 +44,10 @@ T decode(const msgpack::object& body) {
 // Returns the array of `label` and an encoded body. Throws if that passes max_message_size.
 std::string seal(std::string_view label, std::string_view body);
 
+// If MR_TRACE is set to anything but 0, prints a line on standard error: `what`, and the message in
+// `bytes` if there is one.
+void trace(std::string_view what, std::string_view bytes = {});
+
 // The reverse of seal, safe on any bytes: it throws if they are not one such array within the
 // limits.
 class Envelope {

@@ -70,7 +70,10 @@ bool RpcServer::serve_one(std::chrono::milliseconds patience) {
   const auto deadline = sockets::Clock::now() + std::min(patience, a_year);
   while (sockets::wait({&state_->socket}, deadline)) {
     if (const auto request = sockets::receive(state_->socket)) {
-      sockets::send(state_->socket, state_->answer(*request));
+      trace("receives", *request);
+      const std::string reply = state_->answer(*request);
+      trace("answers", reply);
+      sockets::send(state_->socket, reply);
       return true;
     }
   }

@@ -2,16 +2,16 @@
 
 import argparse
 import asyncio
-import secrets
+import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mrlab import catalogue, scenarios
+from mrlab import catalogue, checkpoints, scenarios
 from mrlab.catalogue import Mutant
 from mrlab.causes import GraderError
-from mrlab.commands.test import positive
+from mrlab.commands import options
 from mrlab.console import say
 from mrlab.grader import Grader, open_grader
 from mrlab.results import Result
@@ -41,8 +41,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "only", nargs="*", metavar="TEXT", help="only solutions whose path has this"
     )
     parser.add_argument("--quick", action="store_true", help="give each mutant only its own test")
-    parser.add_argument("--seed", type=int, metavar="N")
-    parser.add_argument("--repeat", type=positive, default=1, metavar="N", help="try N seeds")
+    options.add_seed(parser, "the inputs and the faults")
+    parser.add_argument(
+        "--repeat", type=options.positive, default=1, metavar="N", help="try N seeds"
+    )
 
 
 def _entries(only: list[str], quick: bool) -> list[Entry]:
@@ -68,8 +70,7 @@ async def _grade(grader: Grader, entry: Entry, seed: int) -> tuple[list[Result],
 
 async def run(arguments: argparse.Namespace) -> int:
     entries = _entries(arguments.only, arguments.quick)
-    first_seed = secrets.randbelow(100_000) if arguments.seed is None else arguments.seed
-    runs = [(entry, first_seed + n) for entry in entries for n in range(arguments.repeat)]
+    runs = [(entry, arguments.seed + n) for entry in entries for n in range(arguments.repeat)]
     idle_tests = {test.name for entry in entries if entry.mutant for test in entry.tests}
     wrong = 0
     with open_grader() as grader:
@@ -89,7 +90,7 @@ async def run(arguments: argparse.Namespace) -> int:
             async with suites if len(entry.tests) > 1 else singles:
                 return await _grade(grader, entry, seed)
 
-        _print_heading(first_seed)
+        _print_heading(arguments.seed)
         tasks = [asyncio.create_task(grade(entry, seed)) for entry, seed in runs]
         try:
             for (entry, seed), task in zip(runs, tasks, strict=True):
@@ -105,10 +106,32 @@ async def run(arguments: argparse.Namespace) -> int:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
 
+        explored = [e.mutant for e in entries if e.mutant and e.mutant.changes_scheduler]
+        wrong += await _explore(grader, explored)
+
     if not arguments.quick:
         say(f"\nTests that caught no mutant: {', '.join(sorted(idle_tests)) or 'none'}")
-    say(f"audit: {len(runs) - wrong} passed, {wrong} failed", "red" if wrong else "green")
+    say(
+        f"audit: {len(runs) + len(explored) - wrong} passed, {wrong} failed",
+        "red" if wrong else "green",
+    )
     return 1 if wrong else 0
+
+
+async def _explore(grader: Grader, mutants: Sequence[Mutant]) -> int:
+    """Returns how many of these bugs in the scheduler the explorer misses."""
+    checks = (
+        checkpoints.check(grader, catalogue.load(m.path), checkpoints.EXPLORER) for m in mutants
+    )
+    missed = 0
+    for mutant, (_, shown) in zip(mutants, await asyncio.gather(*checks), strict=True):
+        if "a shortest schedule" in shown:
+            steps = len(re.findall(r"^ *\d+\. ", shown, re.MULTILINE))
+            say(f"{mutant.path.stem:32} the explorer, after step {steps}: {shown.splitlines()[-1]}")
+        else:
+            missed += 1
+            say(f"{mutant.path.stem:32} the explorer finds no schedule: {shown}", "red")
+    return missed
 
 
 def _print_heading(seed: int) -> None:

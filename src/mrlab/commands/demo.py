@@ -3,15 +3,13 @@
 import argparse
 import shutil
 from pathlib import Path
-from random import Random
 
 from mrlab import submission
 from mrlab.causes import GraderError
+from mrlab.commands.run import Plan, find_app, run_job
 from mrlab.console import say
-from mrlab.grader import Grader, open_grader
-from mrlab.harness.job import Job
-from mrlab.paths import APPS, BUILD, REFERENCE
-from mrlab.workloads import Workload
+from mrlab.grader import open_grader
+from mrlab.paths import BUILD, REFERENCE
 
 RESULTS = BUILD / "demo"
 
@@ -21,47 +19,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 async def run(arguments: argparse.Namespace) -> int:
+    files = [str(file.resolve()) for file in arguments.files]
     with open_grader() as grader:
-        say("*** Building the reference solution", "bold")
-        await grader.builder.make("all")
-        programs = await grader.builder.build(submission.load(REFERENCE))
-        counts = await _count_sequentially(grader, arguments.files)
-        # Under plain names, so that the same name in two folders is no trouble.
-        files = {
-            f"{n}-{file.name[-100:]}": file.read_bytes() for n, file in enumerate(arguments.files)
-        }
+        say("*** Building, and counting words in one process", "bold")
+        await grader.builder.make("mrsequential")
+        app = await find_app(grader, "wc")
+        command: list[str | Path] = [BUILD / "bin" / "mrsequential", app, *files]
+        sequential = await grader.host.launcher.run(command, grader.scratch)
+        if sequential.status != 0:
+            raise GraderError(sequential.output.strip())
+        expected = _sorted_output(grader.scratch)
 
-        async def story(job: Job) -> None:
-            job.supervised = False  # The user's text may be of any size.
-            job.prepare(Workload(files, counts, 3, "wc"), timeouts_expire=True)
-            job.start_coordinator()
-            trap = job.hold("map")
-            job.start_workers(3)
-            await (await trap).kill()
-            await job.finish()
+        say("*** Again, with the reference's coordinator and three workers", "bold")
+        folder = grader.scratch / "job"
+        folder.mkdir()
+        plan = Plan(app, files, reducers=3, task_timeout=1, kills=1)
+        RESULTS.mkdir(exist_ok=True)
+        succeeded = await run_job(
+            grader, submission.load(REFERENCE), plan, folder, RESULTS / "timeline.html"
+        )
+        if not succeeded or _sorted_output(folder) != expected:
+            say("*** The two outputs differ.", "bold red")
+            return 1
+        shutil.copytree(folder, RESULTS, dirs_exist_ok=True)
 
-        say("*** Counting words with a coordinator and three workers", "bold")
-        job = Job(grader.host, programs, grader.scratch / "demo", Random(0), rules=[6])
-        await job.run(story)
-        shutil.rmtree(RESULTS, ignore_errors=True)
-        RESULTS.mkdir()
-        for name in job.output.names:
-            shutil.move(job.folder / name, RESULTS)
-
-    for event in job.log.events:
-        if event.notable and event.kind != "request":
-            say(str(event), "red" if event.kind == "fault" else None, indent=2)
-    say(f"*** The output, in {RESULTS}, equals mrsequential's. Of {len(counts)} words:", "bold")
-    for word in sorted(counts, key=lambda word: -int(counts[word]))[:10]:
-        say(f"{int(counts[word]):9}  {word.decode()}")
+    say(f"*** Both agree. {RESULTS} has the {len(expected)} words; the commonest are:", "bold")
+    for word, count in sorted(map(bytes.split, expected), key=lambda pair: -int(pair[1]))[:10]:
+        say(f"{int(count):9}  {word.decode()}")
     say()
     return 0
 
 
-async def _count_sequentially(grader: Grader, files: list[Path]) -> dict[bytes, bytes]:
-    command = [BUILD / "bin" / "mrsequential", APPS / "wc.so", *(f.absolute() for f in files)]
-    sequential = await grader.host.launcher.run(command, grader.scratch)
-    if sequential.status != 0:
-        raise GraderError(sequential.output.strip())
-    lines = (grader.scratch / "mr-out-0").read_bytes().splitlines()
-    return {word: count for word, count in map(bytes.split, lines)}  # noqa: C416
+def _sorted_output(folder: Path) -> list[bytes]:
+    return sorted(
+        line for file in folder.glob("mr-out-*") for line in file.read_bytes().splitlines()
+    )

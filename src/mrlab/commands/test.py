@@ -2,38 +2,33 @@
 
 import argparse
 import json
-import secrets
-import shlex
 import time
-from pathlib import Path
+from dataclasses import replace
 
-from mrlab import catalogue, console, scenarios
-from mrlab.causes import GraderError
+from mrlab import console, scenarios
+from mrlab.commands import options
 from mrlab.grader import open_grader
-from mrlab.paths import REFERENCE, STUDENT
+from mrlab.report import html, perfetto
 from mrlab.results import Report
-
-
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError("must be 1 or more")
-    return int(text)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.prog = "./test-mr.sh"
     parser.add_argument("tests", nargs="*", metavar="TEST|GROUP", help="default: all")
-    what = parser.add_mutually_exclusive_group()
-    what.add_argument("--solution", action="store_true", help="grade the reference solution")
-    what.add_argument(
-        "--submission",
-        type=Path,
-        metavar="PATH",
-        help="a copy of src/mr, a checkout, or a zip or tar of either (default: src/mr)",
+    options.add_submission(parser)
+    options.add_seed(parser, "the inputs and the faults")
+    parser.add_argument(
+        "--repeat", type=options.positive, default=1, metavar="N", help="try N seeds"
     )
-    parser.add_argument("--seed", type=int, metavar="N", help="fixes the inputs and the faults")
-    parser.add_argument("--repeat", type=positive, default=1, metavar="N", help="try N seeds")
-    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results here")
+    parser.add_argument(
+        "--sanitizer", choices=["asan", "tsan"], help="run the tests under this one"
+    )
+    for name, text in [
+        ("--json", "write the results here"),
+        ("--html", "write the timeline here (default: build/report/index.html)"),
+        ("--perfetto", "write the events here, as a trace for Perfetto"),
+    ]:
+        parser.add_argument(name, type=options.output_file, metavar="FILE", help=text)
     parser.add_argument("--list", action="store_true", help="list the tests, and run none")
 
 
@@ -42,31 +37,28 @@ async def run(arguments: argparse.Namespace) -> int:
     if arguments.list:
         console.list_tests(tests)
         return 0
-    if arguments.json and (arguments.json.is_dir() or not arguments.json.parent.is_dir()):
-        raise GraderError(f"cannot write {arguments.json}: it must be a file in an existing folder")
-    if arguments.solution:
-        path, options = REFERENCE, " --solution"
-    elif arguments.submission:
-        path, options = (
-            arguments.submission,
-            f" --submission {shlex.quote(str(arguments.submission))}",
-        )
-    else:
-        path, options = STUDENT, ""
-    graded = catalogue.load(path)
-    first_seed = secrets.randbelow(100_000) if arguments.seed is None else arguments.seed
+    graded = options.submission(arguments)
+    again = options.repeat_submission(arguments)
+    if arguments.sanitizer:
+        tests = [replace(test, flavour=arguments.sanitizer) for test in tests]
+        again += f" --sanitizer {arguments.sanitizer}"
+    sanitizers_named = bool(arguments.tests or arguments.sanitizer)
 
     started = time.monotonic()
-    report = Report({})
-    narrator = console.Narrator(options, quiet=arguments.repeat > 1)
+    report = Report()
+    narrator = console.Narrator(again, quiet=arguments.repeat > 1)
     with open_grader() as grader:
-        for seed in range(first_seed, first_seed + arguments.repeat):
+        for seed in range(arguments.seed, arguments.seed + arguments.repeat):
             console.say(f"*** Grading {graded.name} with --seed {seed}", "bold")
-            results = report.runs[seed] = []
-            async for result in grader.grade(graded, tests, seed, bool(arguments.tests)):
-                results.append(result)
+            report.seeds.append(seed)
+            async for result in grader.grade(graded, tests, seed, sanitizers_named):
+                report.add(result)
                 narrator.result(result)
+
     if arguments.json:
         arguments.json.write_text(json.dumps(report.to_json(), indent=2) + "\n")
-    narrator.summary(report, time.monotonic() - started)
+    if arguments.perfetto:
+        perfetto.write(arguments.perfetto, {r.scenario.name: r.trace for r in report.results})
+    page = html.write_grades(arguments.html, graded.name, report, again)
+    narrator.summary(report, time.monotonic() - started, page)
     return 1 if report.failed_seeds else 0

@@ -62,6 +62,7 @@ class Actor:
 
     name: str
     process: Process
+    ended_at: float | None = None
     killed: bool = False
     held: bool = False
     excused: bool = False  # However it ends, that is not judged.
@@ -93,7 +94,8 @@ class Held:
     attempt: Attempt
     point: Point
     resume: Callable[[bool], None]  # Takes whether the worker is to die in its next write.
-    resumed: bool = False
+    since: float
+    until: float | None = None
 
     @property
     def worker(self) -> Worker:
@@ -119,7 +121,7 @@ class Held:
 
     def _go_on(self, dying: bool) -> None:
         self.worker.held = False
-        self.resumed = True
+        self.until = self.job.log.now()
         self.resume(dying)
 
 
@@ -153,5 +155,5 @@ class Trap:
         """Catches no more, and lets go of those that it still holds."""
         self.close()
         for held in self.caught:
-            if held.worker.alive and not held.resumed:
+            if held.worker.alive and held.until is None:
                 held.release()

@@ -1,6 +1,7 @@
 """The one log of what happened in a job. Diagnoses and timelines are drawn from it."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 MOST_EVENTS = 20_000
@@ -13,6 +14,7 @@ class Event:
     kind: str  # start, exit, map, reduce, commit, request, reply, fault or output.
     text: str  # Completes a sentence that starts with the actor.
     notable: bool  # Whether it belongs in the few lines that explain a failure.
+    detail: str = ""  # A whole message, as JSON where it can be decoded.
 
     def __str__(self) -> str:
         return f"{self.seconds:5.2f} s  {self.actor} {self.text}"
@@ -22,18 +24,21 @@ class Event:
 class EventLog:
     events: list[Event] = field(default_factory=list)
     started: float = field(default_factory=time.monotonic)
-    closed: bool = False
+    closed_at: float | None = None
+    listener: Callable[[Event], None] | None = None
 
     def close(self) -> None:
         """Leaves out what comes after the verdict."""
-        self.closed = True
+        self.closed_at = self.now()
 
     def now(self) -> float:
         return time.monotonic() - self.started
 
-    def add(self, actor: str, kind: str, text: str, notable: bool = True) -> None:
-        if not self.closed and len(self.events) < (2 * MOST_EVENTS if notable else MOST_EVENTS):
-            self.events.append(Event(self.now(), actor, kind, text, notable))
+    def add(self, actor: str, kind: str, text: str, notable: bool = True, detail: str = "") -> None:
+        if self.closed_at is None and len(self.events) < MOST_EVENTS * (2 if notable else 1):
+            self.events.append(Event(self.now(), actor, kind, text, notable, detail))
+            if self.listener:
+                self.listener(self.events[-1])
 
     def story(self, length: int = 10) -> list[Event]:
         """The last notable events, and the last faults even if they lie further back."""

@@ -79,8 +79,8 @@ def _not_repeated(job: "Job", seconds: float) -> Failure | None:
             return Failure(
                 Cause.NOT_REPEATED,
                 f"{sentence(task)} has not been given out again in {seconds:.1f} s, though attempt"
-                f" {len(attempts)} {fate} and --task-timeout is {job.task_timeout:g} s."
-                + _idle(job),
+                f" {len(attempts)}, by {attempts[-1].worker.name}, {fate} and --task-timeout is"
+                f" {job.task_timeout:g} s." + _idle(job),
             )
     return None
 

@@ -7,6 +7,7 @@ import os
 import resource
 from collections.abc import Awaitable, Callable, Collection, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -22,7 +23,7 @@ from mrlab.harness.probe import ProbeServer
 from mrlab.harness.referee import Referee
 from mrlab.harness.tasks import Tasks
 from mrlab.launcher import Launcher, Process, kill_stray
-from mrlab.paths import APPS, PROBE, ROOT
+from mrlab.paths import PROBE, ROOT
 from mrlab.text import some
 
 SANITIZER_OPTIONS = {
@@ -60,10 +61,13 @@ class Job:
         rules: Collection[int] = (),
         stretch: float = 1,
         sanitized: bool = False,
+        own_folder: Path | None = None,
     ) -> None:
+        """In the user's `own_folder`, a job is only watched: no rule, deadline or limit applies."""
         self.home = home
-        self.folder = home / "job"
-        self.folder.mkdir(parents=True)
+        (home / "job").mkdir(parents=True)
+        self.folder = own_folder or home / "job"
+        self.supervised = own_folder is None
         self.rng = rng
         self.stretch = stretch  # Lengthens every timeout, for a second try on a slow machine.
         self.log = EventLog()
@@ -72,7 +76,7 @@ class Job:
         self.workers: list[Worker] = []
         self.expecting: Failure | None = None  # The scenario's own account of a hang.
         self.lossy = False
-        self.supervised = True  # Whether deadlines and limits apply.
+        self.on_line: Callable[[str, str], None] | None = None  # Gets a name, and what it prints.
 
         self.host = host
         self._programs = programs
@@ -101,7 +105,7 @@ class Job:
         self.timeouts_expire = timeouts_expire or lossy
         self.task_timeout = (1 if self.timeouts_expire else 10) * self.stretch
         self.rpc_timeout = (0.25 if lossy else 10) * self.stretch
-        for name, contents in workload.files.items():
+        for name, contents in workload.files.items() if self.supervised else ():
             (self.folder / name).parent.mkdir(exist_ok=True)
             (self.folder / name).write_bytes(contents)
 
@@ -128,8 +132,10 @@ class Job:
                 "MRLAB_PROBE": str(self._probe.socket),
                 "MRLAB_TOKEN": self._probe.new_token(index),
                 "MRLAB_REDUCERS": str(self.workload.reducers),
-                "MRLAB_APP": str(APPS / f"{self.workload.app}.so") if self.workload.app else "",
+                "MRLAB_APP": str(self.workload.app or ""),
             }
+            if "MR_SEED" in os.environ:  # With one seed, crash.so would kill every worker alike.
+                settings["MR_SEED"] = f"{os.environ['MR_SEED']}/{index}"
             probe = self.home / PROBE.name  # LD_PRELOAD cannot take a path with a space.
             if index == 0:
                 probe.symlink_to(PROBE)
@@ -258,13 +264,18 @@ class Job:
             self.decide(task.exception())
 
     def _launch(self, command: list[str | Path], settings: dict[str, str]) -> Process:
-        inherited = {k: v for k, v in os.environ.items() if k in ("PATH", "LD_LIBRARY_PATH")}
+        if not self.supervised:
+            return self.host.launcher.start(command, self.folder, {**os.environ, **settings})
+        passed_on = ("PATH", "LD_LIBRARY_PATH", "MR_TRACE")
+        inherited = {name: os.environ[name] for name in passed_on if name in os.environ}
         environment = {**inherited, **SANITIZER_OPTIONS, "HOME": str(self.folder), **settings}
-        limits = {resource.RLIMIT_FSIZE: watchdog.MOST_DISK} if self.supervised else {}
+        limits = {resource.RLIMIT_FSIZE: watchdog.MOST_DISK}
         return self.host.launcher.start(command, self.folder, environment, limits)
 
     def _follow(self, actor: Actor) -> None:
         self.log.add(actor.name, "start", "is started", notable=False)
+        if self.on_line:
+            actor.process.on_line = partial(self.on_line, actor.name)
         self._referee.unjudged.add(actor)
         self.spawn(self._referee.follow(actor))
         self.note_progress()

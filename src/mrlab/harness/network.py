@@ -88,7 +88,8 @@ class Network:
 
         attempt = job.tasks.note_request(worker)
         message = replace(message, is_report=attempt is not None)
-        job.log.add(worker.name, "request", f"calls {message}", notable=message.is_report)
+        text, whole = message.decode()
+        job.log.add(worker.name, "request", f"calls {text}", message.is_report, whole)
 
         def send() -> None:
             worker.asked_at = job.log.now()
@@ -116,8 +117,8 @@ class Network:
             worker.latest.acknowledged_at = self._job.log.now()
         worker.replies += 1
         worker.unanswered_since = None
-        text = str(message)
-        self._job.log.add(worker.name, "reply", f"is told {text}", text.startswith("error"))
+        text, whole = message.decode()
+        self._job.log.add(worker.name, "reply", f"is told {text}", text.startswith("error"), whole)
         self.carry_reply(worker, message)
         self._job.changed()
 

@@ -30,11 +30,12 @@ class Referee:
     async def follow(self, actor: Actor) -> None:
         job = self._job
         status = await actor.process.wait()
+        actor.ended_at = job.log.now()
         job.host.watcher.catch_up()
         if not actor.killed:
             job.log.add(actor.name, "exit", exits.manner(status))
             job.changed()
-            if failure := exits.judge(job, actor, status):
+            if job.supervised and (failure := exits.judge(job, actor, status)):
                 if failure.cause is Cause.WORKER_LEFT_EARLY:
                     job.note_progress()
                     await job.until(lambda: job.coordinator not in self.unjudged, at_most=INQUEST)

@@ -8,7 +8,7 @@ other, and each sees the other's death just as it would without us.
 
 import asyncio
 import contextlib
-import reprlib
+import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,14 +16,12 @@ from pathlib import Path
 import msgpack
 
 from mrlab.harness.sockets import HUNG_UP, send
-from mrlab.text import printable, shorten
+from mrlab.text import printable, quote, shorten
 
 GREETING_SIZE = 64
 MORE, LONG, COMMAND = 1, 2, 4  # The flags of a frame.
 LARGEST_MESSAGE = 32 << 20
-
-_brief = reprlib.Repr()
-_brief.maxdict = 8
+LARGEST_DECODED = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -32,14 +30,26 @@ class Message:
     deliver: Callable[[], None]  # Call it at any time, any number of times.
     is_report: bool = False  # Whether it is the first request after a task, or the reply to that.
 
-    def __str__(self) -> str:
-        """For people only: no verdict depends on what a message says."""
+    def decode(self) -> tuple[str, str]:
+        """Returns a line and a fuller form, for people only: no verdict depends on them."""
         try:
-            label, body = msgpack.unpackb(self.payload, unicode_errors="replace")
-        except (ValueError, TypeError, msgpack.UnpackException):
-            return f"with {len(self.payload)} bytes"
-        text = body if isinstance(body, str) else _brief.repr(body)
-        return shorten(printable(f"{label} {text}").replace("\n", " "), 150)
+            if len(self.payload) > LARGEST_DECODED:
+                raise ValueError
+            value = msgpack.unpackb(self.payload, unicode_errors="replace", strict_map_key=False)
+            whole = json.dumps(value, default=repr, ensure_ascii=False, skipkeys=True)
+        except (ValueError, TypeError, RecursionError, msgpack.UnpackException):
+            return f"with {len(self.payload)} bytes", quote(self.payload, 400)
+        match value:
+            case [str() as label, body]:  # As the kit sends it.
+                line = (
+                    f"{label} {json.dumps(body, default=repr, ensure_ascii=False, skipkeys=True)}"
+                )
+            case _:
+                line = whole
+        return printable(shorten(line, 150)).replace("\n", " "), printable(shorten(whole, 2000))
+
+    def __str__(self) -> str:
+        return self.decode()[0]
 
 
 OnMessage = Callable[[Message], Awaitable[None]]

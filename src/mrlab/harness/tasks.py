@@ -45,13 +45,8 @@ class Tasks:
 
     def start_map(self, worker: Worker, name: str, size: int, resume: Resume) -> None:
         task = Task("map", name)
-        contents = self._job.workload.files.get(name)
-        if contents is None:
-            seen = f"{sentence(worker.name)} starts {task}, but the job has no input of that name."
-            raise Failure(Cause.WRONG_INPUT, seen)
-        if size != len(contents):
-            seen = f"{sentence(task)} is given {size} bytes, but that file has {len(contents)}."
-            raise Failure(Cause.WRONG_INPUT, seen)
+        if self._job.supervised:
+            self._check_input(worker, task, size)
         self._start(worker, task, resume)
 
     def end_map(self, worker: Worker, resume: Resume) -> None:
@@ -69,17 +64,8 @@ class Tasks:
     ) -> None:
         """`key` is the start of a key of `size` bytes, which belongs to reduce `number`."""
         task = Task("reduce", str(number))
-        if unfinished := [map_task for map_task in self.maps if not self._mapped_at(map_task)]:
-            self._job.log.add(worker.name, "reduce", f"starts {task}")
-            begun = "finished" if self.attempts[unfinished[0]] else "even started"
-            seen = f"Reduce {number} started, but nobody had {begun} {some(unfinished)}."
-            raise Failure(Cause.REDUCE_TOO_EARLY, seen)
-        share = self._job.output.shares[number]
-        if not any(len(known) == size and known.startswith(key) for known in share):
-            seen = (
-                f"Reduce is called on the key {quote(key)}, of {size} bytes. No map emitted that."
-            )
-            raise Failure(Cause.CHANGED_KEY, seen)
+        if self._job.supervised:
+            self._check_key(worker, task, key, size)
         latest = worker.latest
         if latest and latest.task == task and (worker.attempt or (key, size) not in latest.keys):
             # The same attempt goes on. If we took a call for its report, that was a heartbeat.
@@ -88,14 +74,8 @@ class Tasks:
                 latest.reported_at = latest.acknowledged_at = None
             latest.keys.add((key, size))
             resume(False)
-        elif worker.attempt is None or worker.held:
-            self._start(worker, task, resume).keys.add((key, size))
         else:
-            raise Failure(
-                Cause.WRONG_PARTITION,
-                f"In one task, {worker.name} reduces keys that belong to {worker.attempt.task} and"
-                f" keys that belong to {task}. The job has {self._job.workload.reducers} reducers.",
-            )
+            self._start(worker, task, resume).keys.add((key, size))
 
     def note_request(self, worker: Worker) -> Attempt | None:
         """Returns the attempt that this request must be reporting, if it is the first after one."""
@@ -114,7 +94,7 @@ class Tasks:
             self._job.spawn(self._job.kill(attempt.worker))
         elif trap := next((trap for trap in self.traps if trap.fits(attempt, point)), None):
             trap.room -= 1
-            trap.caught.append(Held(self._job, attempt, point, resume))
+            trap.caught.append(Held(self._job, attempt, point, resume, self._job.log.now()))
             attempt.worker.held = attempt.disturbed = True
             text = f"is held in {attempt.task}, {point.value}"
             self._job.log.add(attempt.worker.name, "fault", text)
@@ -123,11 +103,8 @@ class Tasks:
         self._job.changed()
 
     def _start(self, worker: Worker, task: Task, resume: Resume) -> Attempt:
-        if worker.attempt and (worker.held or worker.attempt.in_map):
-            seen = (
-                f"{sentence(worker.name)} starts {task} while it is still in {worker.attempt.task}."
-            )
-            raise Failure(Cause.TWO_TASKS, seen)
+        if self._job.supervised and worker.attempt:
+            self._check_one_at_a_time(worker, worker.attempt, task)
         earlier = self.attempts[task]
         worker.attempt = worker.latest = Attempt(task, worker, worker.asked_at, self._job.log.now())
         self._job.log.add(worker.name, task.phase, f"{'repeats' if earlier else 'starts'} {task}")
@@ -143,6 +120,37 @@ class Tasks:
         """When a map of this input first returned, or 0."""
         return min((a.mapped_at for a in self.attempts[task] if a.mapped_at), default=0)
 
+    def _check_input(self, worker: Worker, task: Task, size: int) -> None:
+        contents = self._job.workload.files.get(task.name)
+        if contents is None:
+            seen = f"{sentence(worker.name)} starts {task}, but the job has no input of that name."
+            raise Failure(Cause.WRONG_INPUT, seen)
+        if size != len(contents):
+            seen = f"{sentence(task)} is given {size} bytes, but that file has {len(contents)}."
+            raise Failure(Cause.WRONG_INPUT, seen)
+
+    def _check_key(self, worker: Worker, task: Task, key: bytes, size: int) -> None:
+        if unfinished := [map_task for map_task in self.maps if not self._mapped_at(map_task)]:
+            self._job.log.add(worker.name, "reduce", f"starts {task}")
+            begun = "finished" if self.attempts[unfinished[0]] else "even started"
+            seen = f"{sentence(worker.name)} starts {task}, but nobody has {begun}"
+            raise Failure(Cause.REDUCE_TOO_EARLY, f"{seen} {some(unfinished)}.")
+        share = self._job.output.shares[int(task.name)]
+        if not any(len(known) == size and known.startswith(key) for known in share):
+            seen = f"{sentence(worker.name)} reduces the key {quote(key)}, of length {size}."
+            raise Failure(Cause.CHANGED_KEY, f"{seen} No map emitted that.")
+
+    def _check_one_at_a_time(self, worker: Worker, current: Attempt, task: Task) -> None:
+        if worker.held or current.in_map:
+            seen = f"{sentence(worker.name)} starts {task} while it is still in {current.task}."
+            raise Failure(Cause.TWO_TASKS, seen)
+        if task.phase == current.task.phase == "reduce":
+            raise Failure(
+                Cause.WRONG_PARTITION,
+                f"In one task, {worker.name} reduces keys that belong to {current.task} and keys"
+                f" that belong to {task}. The job has {self._job.workload.reducers} reducers.",
+            )
+
     def _check_not_too_soon(self, task: Task) -> None:
         """We cannot see when a task is given out, so count from the earliest that it can have been.
 
@@ -155,7 +163,7 @@ class Tasks:
         if repeats and waited < (repeats - TIMEOUT_TOLERANCE) * job.task_timeout:
             raise Failure(
                 Cause.REPEATED_TOO_SOON,
-                f"{sentence(task)} went to {first.worker.name}, and at most {waited:.2f} s later"
-                f" attempt {repeats + 1} went to {last.worker.name}. Nobody reported a failure, and"
+                f"{sentence(last.worker.name)} starts attempt {repeats + 1} at {task} at most"
+                f" {waited:.2f} s after {first.worker.name} got it. Nobody reported a failure, and"
                 f" --task-timeout is {job.task_timeout:g} s.",
             )

@@ -1,0 +1,60 @@
+"""Staged GoogleTest checks of the suggested interfaces in src/mr. They carry no points."""
+
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from mrlab.causes import Failure
+from mrlab.grader import Grader
+from mrlab.harness import exits
+from mrlab.submission import Submission
+from mrlab.text import excerpt
+
+FOLDER = Path(__file__).parent
+TASKS = ("tasks.cc", "brief_main.h")
+SCHEDULING = ("scheduling.cc", "simulation.cc", "simulation.h", "brief_main.h")
+SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Stage:
+    number: int
+    title: str
+    sources: tuple[str, ...]
+    next_step: str
+
+
+STAGES = [
+    Stage(1, "the map task", TASKS, "Work on run_map_task, in worker.cc."),
+    Stage(2, "the reduce task", TASKS, "Work on run_reduce_task, in worker.cc."),
+    Stage(3, "the scheduler", SCHEDULING, "Work on assign, report and done, in scheduler.cc."),
+    Stage(4, "timeouts", SCHEDULING, "Have assign notice a task whose time is up."),
+    Stage(5, "late and repeated reports", SCHEDULING, "Make such a report harmless, in report."),
+    Stage(6, "the explorer", SCHEDULING, "Follow those steps through scheduler.cc by hand."),
+]
+EXPLORER = STAGES[-1]
+
+
+async def check(grader: Grader, submission: Submission, stage: Stage) -> tuple[bool, str]:
+    """Returns whether the stage passes, and what to show."""
+    checks = {f"checkpoints/{name}": (FOLDER / name).read_bytes() for name in stage.sources}
+    try:
+        # The explorer makes millions of calls.
+        program = await grader.builder.build_with_gtest(
+            replace(submission, files={**submission.files, **checks}),
+            optimise=stage.sources is SCHEDULING,
+        )
+    except Failure as failure:
+        note = ""
+        if "checkpoints/" in failure.excerpt:
+            note = "\nThe checks call the suggested interfaces. If yours differ, skip this stage."
+        return False, f"{failure.seen}\n{failure.excerpt}{note}"
+
+    with tempfile.TemporaryDirectory(dir=grader.scratch) as folder:
+        command: list[str | Path] = [program, f"--gtest_filter=Stage{stage.number}.*"]
+        process = await grader.host.launcher.run(command, Path(folder), seconds=SECONDS)
+    lines = process.output.replace("(mr/", f"({submission.name}/").splitlines()
+    if process.status is not None and process.status < 0:
+        ending = "did not end" if process.status == -9 else exits.manner(process.status)
+        lines.append(f"That check {ending}.")
+    return process.status == 0, excerpt(lines[-40:], width=400)

@@ -1,0 +1,41 @@
+"""Runs the staged checks in order, stops at the first that fails, and says what to do next."""
+
+import argparse
+
+from mrlab import checkpoints
+from mrlab.commands import options
+from mrlab.console import say
+from mrlab.grader import open_grader
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_submission(parser)
+    numbers = [stage.number for stage in checkpoints.STAGES]
+    parser.add_argument(
+        "--from",
+        dest="first",
+        type=int,
+        choices=numbers,
+        default=1,
+        metavar="N",
+        help="skip the stages before this one",
+    )
+
+
+async def run(arguments: argparse.Namespace) -> int:
+    submission = options.submission(arguments)
+    with open_grader() as grader:
+        for stage in checkpoints.STAGES[arguments.first - 1 :]:
+            say(f"--- Checkpoint {stage.number}: {stage.title}", "bold")
+            passed, shown = await checkpoints.check(grader, submission, stage)
+            say(shown, "dim" if passed else None, indent=4)
+            if not passed:
+                say(f"Next: {stage.next_step}", "bold cyan")
+                say(f"docs/lab.md has hints under checkpoint {stage.number}.")
+                return 1
+    say("*** Those checkpoints pass.", "bold green")
+    if stub := submission.first_stub():
+        say(f"Next: {stub}. Then run ./test-mr.sh.", "bold cyan")
+    else:
+        say("Next: run ./test-mr.sh.", "bold cyan")
+    return 0

@@ -1,0 +1,1 @@
+"""Reports as files: the timeline page, and traces for Perfetto."""
