@@ -1,43 +1,62 @@
 # The front door. CMake does the building, in build/. `make help` lists the targets.
 CONFIGURE = cmake -S . -B build -G Ninja --log-level=WARNING
 BUILD = cmake --build build --target
-INPUT ?= README.md docs/*.md
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all setup checkpoints solution phoenix demo test test-docs audit bench lint format help clean
+.PHONY: all setup checkpoints phoenix help clean
 .NOTPARALLEL:
 
 all: build/build.ninja ## Build src/mr into build/bin, and the apps into build/mrapps
 	@$(BUILD) all
 
 setup: ## Install the packages that the lab needs, if any is missing
-	@.ci/install-packages lab
+	@.ci/install-packages lab && echo "The lab has all the packages that it needs."
 
 checkpoints: ## Run the staged checks on src/mr (SUBMISSION=DIR for another folder, FROM=N to skip ahead)
 	@main/mrlab checkpoints $(if $(SUBMISSION),--submission "$(SUBMISSION)") $(if $(FROM),--from $(FROM))
-
-solution: build/build.ninja ## The same, and the reference solution into build/solution
-	@$(BUILD) all solution
 
 phoenix: ## Build the threaded engine's programs: build/bin/mrphoenix and phoenix-*
 	@.ci/install-packages --check lab engine
 	@$(CONFIGURE)
 	@$(BUILD) phoenix
 
-demo: setup ## Install what is missing, run a job with a worker killed, grade the reference (INPUT="FILE...")
+help: ## List these targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-12s %s\n", $$1, $$2 }'
+
+clean: ## Remove all that was built
+	rm -rf build compile_commands.json
+
+build/build.ninja:
+	@.ci/install-packages --check lab
+	@$(CONFIGURE)
+	@ln -sf build/compile_commands.json .
+
+# The rest is for instructors and maintainers, and the handout leaves it out.
+INPUT ?= README.md docs/*.md
+PYTEST = "$$(main/find-python pytest rich psutil msgpack tomli)" -B -m pytest -q
+
+.PHONY: solution demo handout test test-slow audit bench lint format
+
+solution: build/build.ninja ## As `make`, and the reference solution into build/solution
+	@$(BUILD) all solution
+
+demo: setup ## Run a job with a worker killed, and grade the reference (INPUT="FILE...")
 	@main/mrlab demo -- $(INPUT)
 	@./test-mr.sh --solution
+
+handout: setup ## Write the students' repository to build/handout, and check it (RUBRIC=FILE)
+	@main/mrlab handout $(if $(RUBRIC),--rubric "$(RUBRIC)")
 
 test: ## Install what is missing, and run the kit's own tests
 	@.ci/install-packages lab engine test
 	@$(CONFIGURE) -DMRLAB_TESTS=ON
 	@$(BUILD) all phoenix tests grader_plain
 	@ctest --test-dir build --output-on-failure --parallel 4
-	@"$$(main/find-python pytest rich psutil msgpack)" -B -m pytest -q -m "not slow"
+	@$(PYTEST) -m "not slow"
 
-test-docs: ## Test the timeline in a browser, and run the handout's commands in a student's copy
+test-slow: ## Test the timeline in a browser, the handout's commands, and the autograders
 	@.ci/install-packages lab engine test docs
-	@"$$(main/find-python pytest rich psutil msgpack selenium)" -B -m pytest -q -m slow
+	@$(PYTEST) -m slow
 
 audit: ## Grade every mutant and every right solution on every test, and print the matrix
 	@.ci/install-packages lab test
@@ -57,14 +76,3 @@ lint: ## Install the linters, and run them all
 
 format: ## Lay out the C++ and the Python
 	@.ci/lint --format
-
-help: ## List these targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-12s %s\n", $$1, $$2 }'
-
-clean: ## Remove all that was built
-	rm -rf build compile_commands.json
-
-build/build.ninja:
-	@.ci/install-packages --check lab
-	@$(CONFIGURE)
-	@ln -sf build/compile_commands.json .

@@ -23,4 +23,6 @@ dependencies:
   - rich
   - psutil
   - msgpack-python
+  - tomli
+  - bubblewrap
   - pytest

@@ -16,4 +16,6 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+      - name: Allow the sandbox on this throw-away machine
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

@@ -7,14 +7,12 @@ went into them, so only what changed is compiled, whichever folder it came from.
 import asyncio
 import contextlib
 import fcntl
-import hashlib
 import os
 import re
-import resource
 import shutil
 import tempfile
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -22,12 +20,14 @@ from mrlab import machine
 from mrlab.causes import Cause, Failure, GraderError
 from mrlab.launcher import Launcher
 from mrlab.paths import BUILD, ROOT
-from mrlab.submission import Submission
+from mrlab.sandbox import Access, Sandbox, check_started
+from mrlab.submission import Submission, digest
 from mrlab.text import excerpt
 
+KIT = ROOT / "src" / "kit"
 CACHE = BUILD / "graded"
 CACHE_SECONDS = 3 * 24 * 3600
-COMPILER_LIMITS = {resource.RLIMIT_AS: 4 << 30, resource.RLIMIT_CPU: 120}
+COMPILER_LIMITS = {"as": 4 << 30, "cpu": 120, "fsize": 256 << 20}
 
 
 @dataclass(frozen=True)
@@ -51,13 +51,17 @@ class Toolchain:
         text = (BUILD / "grader" / f"{flavour}.toolchain").read_text()
         lines = (line.partition("=") for line in text.splitlines())
         lists = {key: [item for item in value.split(";") if item] for key, _, value in lines}
-        includes = [path for path in lists["includes"] if path not in lists["system_includes"]]
+        includes = [
+            path
+            for path in lists["includes"]
+            if path not in [*lists["system_includes"], str(ROOT / "src")]
+        ]
         compiler = [
             *lists["compiler"],
             *(f"-D{name}" for name in lists["defines"]),
             *(f"-I{path}" for path in (".", "mr", *dict.fromkeys(includes))),
         ]
-        headers = sorted((ROOT / "src" / "kit").rglob("*.h"))
+        headers = sorted(KIT.rglob("*.h"))
         shared_folders = {str(Path(path).parent) for path in lists["shared"] if ".so" in path}
         return Toolchain(
             compiler,
@@ -67,12 +71,14 @@ class Toolchain:
                 *lists["link_flags"],
                 *(f"-Wl,-L,{path},-rpath,{path}" for path in sorted(shared_folders)),
             ],
-            _digest([*compiler, *(header.read_bytes() for header in headers)]),
+            digest([*compiler, *(header.read_bytes() for header in headers)]),
         )
 
 
 class Builder:
-    def __init__(self, launcher: Launcher) -> None:
+    def __init__(self, launcher: Launcher, sandbox: Sandbox, scratch: Path) -> None:
+        self._sandbox = sandbox
+        self._scratch = scratch
         self._launcher = launcher
         self._at_once = machine.compilers_at_once()
         self._slots = asyncio.Semaphore(self._at_once)
@@ -134,56 +140,78 @@ class Builder:
         self, submission: Submission, tools: Toolchain, programs: Mapping[str, list[str]]
     ) -> list[Path]:
         """Links each program from the submission's objects and those listed for it."""
+        if submission.refusal:
+            raise Failure(Cause.REFUSED, f"The submission is refused. {submission.refusal}")
         if not submission.sources:
             raise Failure(Cause.COMPILE_ERROR, f"There is no .cc file in {submission.name}.")
         headers = sorted(item for item in submission.files.items() if not item[0].endswith(".cc"))
-        common = _digest([tools.compile_key, *(_digest(header) for header in headers)])
+        # What compiles outside a sandbox may have included a file that it cannot see inside.
+        common = digest([self._sandbox.name, tools.compile_key, *map(digest, headers)])
 
-        with tempfile.TemporaryDirectory(dir=CACHE) as stage:
-            # As mr/, first on the include path: "mr/rpc.h" must not find the skeleton's.
-            for name, contents in submission.files.items():
-                (Path(stage) / "mr" / name).parent.mkdir(parents=True, exist_ok=True)
-                (Path(stage) / "mr" / name).write_bytes(contents)
+        def produce(
+            file: str, key: list[str | bytes], command: list[str | Path]
+        ) -> "asyncio.Task[Path]":
+            name = digest(key)[:32]
+            if name not in self._products:
+                work = self._produce(CACHE / name / file, command, submission)
+                self._products[name] = asyncio.create_task(work)
+            return self._products[name]
 
-            def produce(
-                file: str, key: Iterable[str | bytes], command: list[str]
-            ) -> "asyncio.Task[Path]":
-                name = _digest(key)
-                if name not in self._products:
-                    work = self._produce(CACHE / name / file, command, Path(stage), submission)
-                    self._products[name] = asyncio.create_task(work)
-                return self._products[name]
-
-            objects = await _all(
-                produce(
-                    "object.o",
-                    [common, name, submission.files[name]],
-                    [*tools.compiler, "-c", f"mr/{name}"],
-                )
-                for name in submission.sources
+        objects = await _all(
+            produce(
+                "object.o",
+                [common, name, submission.files[name]],
+                [*tools.compiler, "-c", f"mr/{name}"],
             )
-            links = []
-            for program, own_objects in programs.items():
-                files = [*own_objects, *tools.libraries]
-                command = [*tools.compiler, *map(str, objects), *files, *tools.link_flags]
-                stamps = [str(Path(file).stat().st_mtime_ns) for file in files]
-                links.append(produce(program, [*command, *stamps], command))
-            return await _all(links)
+            for name in submission.sources
+        )
+        links = []
+        for program, own_objects in programs.items():
+            files = [Path(file) for file in (*own_objects, *tools.libraries)]
+            stamps = [str(file.stat().st_mtime_ns) for file in files]
+            command: list[str | Path] = [*tools.compiler, *objects, *files, *tools.link_flags]
+            links.append(produce(program, [*map(str, command), *stamps], command))
+        return await _all(links)
 
     async def _produce(
-        self, product: Path, command: list[str], stage: Path, submission: Submission
+        self, product: Path, command: list[str | Path], submission: Submission
     ) -> Path:
+        """The compiler sees the submission, the kit's headers, and each Path in its command."""
         if not product.exists():
             async with self._slots:
-                tool = await self._launcher.run(
-                    [*command, "-o", product.parent.name], stage, COMPILER_LIMITS
-                )
-            if tool.status != 0:
-                raise _compiler_failure(tool.output, submission)
-            product.parent.mkdir(exist_ok=True)
-            (stage / product.parent.name).rename(product)
+                with tempfile.TemporaryDirectory(dir=self._scratch) as name:
+                    stage = Path(name)
+                    submission.unpack(stage / "mr")
+                    shutil.copytree(
+                        KIT, stage / "kit", ignore=shutil.ignore_patterns("*.cc", "testing")
+                    )
+                    words = [
+                        self._sandbox.expose(w)
+                        if isinstance(w, Path) and w.is_relative_to(ROOT)
+                        else w
+                        for w in command
+                    ]
+                    inputs = [word for word in words if isinstance(word, Path)]
+                    access = Access(
+                        [stage], inputs, environment={**toolchain_environment(), "TMPDIR": name}
+                    )
+                    tool = await self._launcher.run(
+                        [*words, "-o", "product"], access, COMPILER_LIMITS, 300
+                    )
+                    if tool.status != 0:
+                        check_started(tool.output)
+                        raise _compiler_failure(tool.output, submission)
+                    product.parent.mkdir(exist_ok=True)
+                    copy = shutil.copy(stage / "product", product.with_suffix(f".{os.getpid()}"))
+                    Path(copy).rename(product)
         os.utime(product.parent)
         return product
+
+
+def toolchain_environment() -> dict[str, str]:
+    """All that a compiler, or a program that it built, is told of our environment."""
+    names = ("PATH", "LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "CPLUS_INCLUDE_PATH", "MR_TRACE")
+    return {name: os.environ[name] for name in names if name in os.environ}
 
 
 async def _all(tasks: Iterable["asyncio.Task[Path]"]) -> list[Path]:
@@ -195,18 +223,16 @@ async def _all(tasks: Iterable["asyncio.Task[Path]"]) -> list[Path]:
 
 def _compiler_failure(output: str, submission: Submission) -> Exception:
     lines = re.sub(r"(?<![\w/])mr/", lambda _: f"{submission.name}/", output).splitlines()
-    # The tool's own last words, not a line of source that it quotes.
-    if any(re.match(r"\S.*(No space left on device|Killed signal)", line) for line in lines[-4:]):
+    # The tool's own words, and not a message about a line of source, which a submission can choose.
+    trouble = r"[\w/+.-]+: (?:fatal error: Killed signal|.*No space left on device)"
+    if shutil.disk_usage("/tmp").free < 1 << 20 or any(
+        re.match(trouble, line) for line in lines[-3:]
+    ):
         return GraderError(f"this machine ran out of disk or memory:\n{excerpt(lines[-4:])}")
     errors = [at for at, line in enumerate(lines) if re.search(r"error|undefined|multiple", line)]
     start = max(0, errors[0] - 3) if errors else 0
     seen = f"{submission.name} does not compile."
     return Failure(Cause.COMPILE_ERROR, seen, excerpt(lines[start : start + 25]))
-
-
-def _digest(parts: Iterable[str | bytes]) -> str:
-    digests: Sequence[bytes] = [hashlib.sha256(os.fsencode(part)).digest() for part in parts]
-    return hashlib.sha256(b"".join(digests)).hexdigest()[:32]
 
 
 def _try_lock(descriptor: int) -> bool:

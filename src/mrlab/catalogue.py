@@ -46,8 +46,7 @@ def load(path: Path) -> Submission:
     if path.suffix != ".patch" or path.resolve().parent not in (MUTANTS, VARIANTS):
         return submission.load(path)
     with tempfile.TemporaryDirectory() as folder:
-        for name, contents in submission.load(REFERENCE).files.items():
-            (Path(folder) / name).write_bytes(contents)
+        submission.load(REFERENCE).unpack(Path(folder))
         command = ["patch", "--strip=1", "--fuzz=0", "--force", f"--input={path.resolve()}"]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
         if done.returncode != 0:

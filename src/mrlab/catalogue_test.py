@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from mrlab import catalogue, scenarios, submission
-from mrlab.causes import Cause, GraderError
+from mrlab.causes import Cause
 from mrlab.paths import MUTANTS, REFERENCE, ROOT
 
 BY_NAME = {mutant.path.stem[3:]: mutant for mutant in catalogue.mutants()}
@@ -22,8 +22,7 @@ def test_every_patch_applies_and_declares_a_real_test_and_cause():
 
 
 def test_a_patch_from_elsewhere_does_not_become_the_reference(tmp_path):
-    with pytest.raises(GraderError, match="not a folder"):
-        catalogue.load(Path(shutil.copy(next(MUTANTS.glob("*.patch")), tmp_path)))
+    assert catalogue.load(Path(shutil.copy(next(MUTANTS.glob("*.patch")), tmp_path))).refusal
 
 
 @pytest.mark.parametrize(

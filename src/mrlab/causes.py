@@ -19,6 +19,7 @@ class Cause(Enum):
         """The stable name in results."""
         return self.name.lower().replace("_", "-")
 
+    REFUSED = None, "`main/mrlab submit` makes a package that can be graded."
     COMPILE_ERROR = None, "Does `make` build it?"
     STUB = None, "`make checkpoints` takes you through them in order, with docs/lab.md."
     LIMIT = None, "Is there a loop that never ends? docs/lab.md lists the limits."

@@ -2,23 +2,27 @@
 
 import argparse
 import asyncio
+import importlib
+import pkgutil
 import signal
 import sys
 import traceback
 
+from mrlab import commands
 from mrlab.causes import Failure, GraderError
-from mrlab.commands import audit, checkpoints, demo, doctor, run, submit, test
 from mrlab.text import printable
 
-COMMANDS = {
-    module.__name__.rpartition(".")[2]: module
-    for module in (test, checkpoints, run, doctor, submit, demo, audit)
-}
+# Each module of that package is a command. A student's copy has fewer.
+COMMANDS = [
+    module.name.replace("_", "-")
+    for module in pkgutil.iter_modules(commands.__path__)
+    if module.name != "options" and not module.name.endswith("_test")
+]
 
 
 async def _run_until_signalled(arguments: argparse.Namespace) -> int:
     # Cancelling unwinds through every `finally`, which is where processes are ended.
-    task = asyncio.ensure_future(COMMANDS[arguments.command].run(arguments))
+    task = asyncio.ensure_future(arguments.run(arguments))
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, task.cancel)
     status: int = await task
@@ -27,11 +31,14 @@ async def _run_until_signalled(arguments: argparse.Namespace) -> int:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="mrlab", description="The MapReduce lab's tools.")
-    commands = parser.add_subparsers(dest="command", required=True)
-    for name, module in COMMANDS.items():
-        module.add_arguments(
-            commands.add_parser(name, help=module.__doc__, description=module.__doc__)
-        )
+    choices = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name in [
+        name for name in sys.argv[1:2] if name in COMMANDS
+    ] or COMMANDS:  # Importing takes time.
+        module = importlib.import_module(f"{commands.__name__}.{name.replace('-', '_')}")
+        command = choices.add_parser(name, help=module.__doc__, description=module.__doc__)
+        command.set_defaults(run=module.run)
+        module.add_arguments(command)
     arguments = parser.parse_args()
     try:
         return asyncio.run(_run_until_signalled(arguments))

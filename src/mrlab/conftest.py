@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 
@@ -34,3 +35,13 @@ def reference_with(tmp_path):
         return folder
 
     return reference_with
+
+
+@pytest.fixture
+def mrlab(tmp_path):
+    def mrlab(*arguments, **environment):
+        command = [ROOT / "main" / "mrlab", *arguments]
+        options = {"capture_output": True, "text": True, "timeout": 280}
+        return subprocess.run(command, cwd=tmp_path, env={**os.environ, **environment}, **options)
+
+    return mrlab

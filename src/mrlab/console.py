@@ -12,9 +12,9 @@ from rich.text import Text
 from mrlab.causes import Cause
 from mrlab.results import Report, Result
 from mrlab.scenario import Scenario
-from mrlab.text import printable, some
+from mrlab.text import plural, printable, some
 
-UNFINISHED = (Cause.STUB, Cause.COMPILE_ERROR)  # These fail every test alike.
+UNFINISHED = (Cause.REFUSED, Cause.COMPILE_ERROR, Cause.STUB)  # These fail every test alike.
 
 terminal = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -77,13 +77,14 @@ class Narrator:
                 causes[result.failure.cause].append(result.scenario.name)
         say()
         for cause, names in causes.items():
-            say(f"{cause.label} fails {some(names)}.")
+            say(f"Cause {cause.label}, in {plural(len(names), 'test')}: {some(names)}")
         if len(report.seeds) > 1:
             failed = " ".join(map(str, report.failed_seeds)) or "none"
             say(f"Of {len(report.seeds)} seeds, these failed: {failed}")
         say(f"Timeline: {os.path.relpath(page)}")
-        say(f"Score: {report.score} of {report.max_score}, in {seconds:.1f} s")
-        if causes:
+        sandbox = "" if report.isolation == "none" else f", isolated by {report.isolation}"
+        say(f"Score: {report.score} of {report.max_score}, in {seconds:.1f} s{sandbox}")
+        if causes or report.score < report.max_score:
             say("*** FAILED SOME TESTS", "bold red")
         else:
             say("*** PASSED ALL TESTS", "bold green")

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from random import Random
 
-from mrlab import machine
+from mrlab import machine, sandbox
 from mrlab.build import Builder, Programs
 from mrlab.causes import Cause, Failure, GraderError
 from mrlab.harness import watchdog
@@ -32,7 +32,7 @@ BEFORE_SANITIZERS = ("wc", "crash")
 class Grader:
     def __init__(self, host: Host, scratch: Path) -> None:
         self.host = host
-        self.builder = Builder(host.launcher)
+        self.builder = Builder(host.launcher, host.sandbox, scratch)
         self.scratch = scratch
         self.keep_in: Path | None = KEPT
         at_once = min(TESTS_FOR_EACH_CPU * machine.cpus(), machine.memory() / watchdog.MOST_MEMORY)
@@ -46,6 +46,7 @@ class Grader:
         force_sanitizers: bool = False,
     ) -> AsyncIterator[Result]:
         """Yields the results in the order of `tests`. Those with builds of their own run last."""
+        await self.builder.toolchain("plain")  # So that a kit that does not build stops us here.
         passed = set()
         basic_cause = None
         plain = [test for test in tests if test.flavour == "plain"]
@@ -60,7 +61,7 @@ class Grader:
                 result.basics_failed = result.failure.cause is basic_cause
             yield result
         sanitized = [test for test in tests if test not in plain]
-        if force_sanitizers or passed.issuperset(BEFORE_SANITIZERS):
+        if force_sanitizers or all(t.name in passed for t in plain if t.name in BEFORE_SANITIZERS):
             async for result in self._side_by_side(submission, sanitized, seed):
                 yield result
         else:
@@ -175,14 +176,15 @@ STALLS = {
 
 
 @contextlib.contextmanager
-def open_grader() -> Iterator[Grader]:
+def open_grader(isolation: str = "none") -> Iterator[Grader]:
     """Call inside the event loop. When the block ends, so has every process."""
     # In /tmp whatever TMPDIR says: the path of a socket must be short.
-    with (
-        tempfile.TemporaryDirectory(
+    with contextlib.ExitStack() as stack:
+        folder = tempfile.TemporaryDirectory(
             prefix="mrlab-", dir="/tmp", ignore_cleanup_errors=True
-        ) as scratch,
-        Launcher() as launcher,
-        contextlib.closing(FolderWatcher()) as watcher,
-    ):
-        yield Grader(Host(launcher, watcher), Path(scratch).resolve())
+        )
+        scratch = Path(stack.enter_context(folder)).resolve()
+        box = sandbox.choose(isolation, scratch)
+        launcher = stack.enter_context(Launcher(box))
+        watcher = stack.enter_context(contextlib.closing(FolderWatcher()))
+        yield Grader(Host(launcher, box, watcher), scratch)

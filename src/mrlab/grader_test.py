@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+from xml.etree import ElementTree
 
 import psutil
 import pytest
@@ -49,7 +50,7 @@ def test_a_compile_error_is_shown_as_such(grade, reference_with):
     [
         (["crush"], "did you mean crash"),
         (["--submission", "absent"], "No such file"),
-        (["--submission", ROOT / "LICENSE"], "not a folder"),
+        (["--rubric", "mit", "asan"], "turned off"),
         (["--repeat", "0"], "1 or more"),
     ],
 )
@@ -57,6 +58,23 @@ def test_a_mistake_in_the_command_is_no_grade(grade, arguments, said):
     run = grade(*arguments)
     assert run.returncode == 2
     assert said in run.stderr
+
+
+def test_a_message_without_its_macro_is_named(grade, reference_with):
+    source = '#include "kit/rpc.h"\nstruct Bare { int n; };\nauto bytes = kit::encode(Bare{});'
+    run = grade("--submission", reference_with(source), "wc")
+    assert "must list them in MSGPACK_DEFINE_MAP" in run.tests["wc"]["message"]
+
+
+def test_junit_has_each_verdict_and_no_control_bytes(grade, tmp_path):
+    (tmp_path / "sent.zip").write_bytes(b"PK\x03\x04\x1b")
+    assert grade("--submission", "sent.zip", "--junit", "out.xml").returncode == 1
+    root = ElementTree.parse(tmp_path / "out.xml").getroot()
+    assert (
+        root.find("testsuite[@name='classic']/testcase[@name='wc']/failure").get("type")
+        == "refused"
+    )
+    assert len(root.findall(".//skipped")) == int(root.get("skipped")) == 2
 
 
 def test_repeat_tries_consecutive_seeds(grade):
@@ -81,7 +99,9 @@ static const int stay = [] {
 def test_no_process_outlives_the_grader(tmp_path, reference_with, number, forks):
     os.mkfifo(tmp_path / "pids")
     folder = reference_with(ANNOUNCE_AND_STAY % (forks, tmp_path / "pids"))
-    grader = subprocess.Popen([ROOT / "test-mr.sh", "--submission", folder, "wc"])
+    grader = subprocess.Popen(
+        [ROOT / "test-mr.sh", "--submission", folder, "--isolation=none", "wc"]
+    )
     with (tmp_path / "pids").open() as pids:
         started = [psutil.Process(int(pids.readline())) for _ in range(4 + 4 * forks)]
         grader.send_signal(number)

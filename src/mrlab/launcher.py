@@ -12,6 +12,8 @@ from pathlib import Path
 
 import psutil
 
+from mrlab.sandbox import Access, Sandbox
+
 KEPT_OUTPUT = 128 << 10
 PR_SET_CHILD_SUBREAPER = 36
 
@@ -19,7 +21,7 @@ PR_SET_CHILD_SUBREAPER = 36
 class Process:
     """A child that leads a session of its own. Its output comes through one pipe."""
 
-    def __init__(self, child: "subprocess.Popen[bytes]") -> None:
+    def __init__(self, child: "subprocess.Popen[bytes]", sandbox: Sandbox) -> None:
         assert child.stdout is not None
         self.pid = child.pid
         self.printed = 0  # Bytes, of which only the last are kept.
@@ -27,6 +29,7 @@ class Process:
         self.on_line: Callable[[str], None] | None = None
         self._unfinished_line = b""
         self._child = child
+        self._sandbox = sandbox
         self._pipe = child.stdout
         self._tail = bytearray()
         os.set_blocking(self._pipe.fileno(), False)
@@ -35,7 +38,9 @@ class Process:
     @property
     def status(self) -> int | None:
         """Nothing while it runs; then its exit status, or minus the signal that killed it."""
-        return self._child.returncode
+        return (
+            None if self._child.returncode is None else self._sandbox.status(self._child.returncode)
+        )
 
     @property
     def output(self) -> str:
@@ -52,7 +57,7 @@ class Process:
 
     def reap(self) -> None:
         self.kill()
-        status = self._child.wait()
+        status = self._sandbox.status(self._child.wait())
         for _ in range(32):  # A bound, since a descendant may still be writing.
             if not self._read():
                 break
@@ -87,7 +92,8 @@ class Process:
 class Launcher:
     """Use one for the whole program, in a `with` block inside the event loop."""
 
-    def __init__(self) -> None:
+    def __init__(self, sandbox: Sandbox) -> None:
+        self._sandbox = sandbox
         self._running: dict[int, Process] = {}
 
     def __enter__(self) -> "Launcher":
@@ -111,35 +117,38 @@ class Launcher:
     def start(
         self,
         command: Sequence[str | Path],
-        folder: Path,
-        environment: Mapping[str, str] | None = None,
-        limits: Mapping[int, int] | None = None,
+        where: Path | Access,
+        limits: Mapping[str, int] | None = None,
     ) -> Process:
+        """Runs it in the sandbox, with that Access. Only our own tools may get a plain folder."""
+        sandbox = self._sandbox if isinstance(where, Access) else Sandbox()
+        if isinstance(where, Access):
+            command, where = sandbox.wrap(command, where), where.write[0]
+        # Set before it starts, so that no child of the command can slip past them.
+        bounds = [
+            f"--{name}={_within_ours(name, n)}" for name, n in {"core": 0, **(limits or {})}.items()
+        ]
         child = subprocess.Popen(
             # So that it dies even if we are killed outright.
-            ["setpriv", "--pdeathsig", "KILL", "--", *command],
-            cwd=folder,
-            env=environment,
+            ["setpriv", "--pdeathsig", "KILL", "prlimit", *bounds, "--", *command],
+            cwd=where,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
-        for kind, amount in {resource.RLIMIT_CORE: 0, **(limits or {})}.items():
-            with contextlib.suppress(OSError):  # It has exited, or its limit is lower already.
-                resource.prlimit(child.pid, kind, (amount, amount))
-        process = self._running[child.pid] = Process(child)
+        process = self._running[child.pid] = Process(child, sandbox)
         return process
 
     async def run(
         self,
         command: Sequence[str | Path],
-        folder: Path,
-        limits: Mapping[int, int] | None = None,
+        where: Path | Access,
+        limits: Mapping[str, int] | None = None,
         seconds: float = 900,
     ) -> Process:
         """Runs a tool to its end, or kills it after `seconds`."""
-        process = self.start(command, folder, limits=limits)
+        process = self.start(command, where, limits)
         try:
             await asyncio.wait([process.exited], timeout=seconds)
         finally:
@@ -155,6 +164,11 @@ class Launcher:
                     process.reap()
                 else:
                     os.waitpid(ended.si_pid, 0)
+
+
+def _within_ours(limit: str, amount: int) -> int:
+    _, ours = resource.getrlimit(getattr(resource, f"RLIMIT_{limit.upper()}"))
+    return amount if ours == resource.RLIM_INFINITY else min(amount, ours)
 
 
 def kill_stray(descendant: psutil.Process) -> None:

@@ -18,23 +18,33 @@ def _words(file: Path) -> list[str]:
 
 
 def _settings(modern: str, *legacy: str) -> Iterator[list[int]]:
-    """Yields one limit as set in our cgroup and each one above it, and in version 1 of cgroups."""
-    own = [line[4:] for line in _words(Path("/proc/self/cgroup")) if line.startswith("0::/")]
-    group = Path(own[0] if own else "")
-    found = [_words(CGROUPS / folder / modern) for folder in (group, *group.parents)]
-    found.append([word for name in legacy for word in _words(CGROUPS / name)])
+    """Yields one limit as set in our cgroup and each one above it, in either version."""
+    own = dict(
+        line.split(":", 2)[1:] for line in _words(Path("/proc/self/cgroup")) if line.count(":") >= 2
+    )
+
+    def groups(controller: str) -> list[Path]:
+        path = next((path for names, path in own.items() if controller in names.split(",")), "")
+        return [Path(path.lstrip("/")), *Path(path.lstrip("/")).parents]
+
+    found = [_words(CGROUPS / folder / modern) for folder in groups("")]
+    controller = modern.partition(".")[0]
+    for folder in groups(controller):
+        found.append(
+            [word for name in legacy for word in _words(CGROUPS / controller / folder / name)]
+        )
     for words in found:
         if words and all(word.isdigit() for word in words):  # "max" and "-1" mean no limit.
             yield [int(word) for word in words]
 
 
 def cpus() -> float:
-    quotas = _settings("cpu.max", "cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")
+    quotas = _settings("cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")
     return min([len(os.sched_getaffinity(0)), *(quota / period for quota, period in quotas)])
 
 
 def memory() -> int:
-    limits = _settings("memory.max", "memory/memory.limit_in_bytes")
+    limits = _settings("memory.max", "memory.limit_in_bytes")
     return min([int(psutil.virtual_memory().available), *(limit for (limit,) in limits)])
 
 

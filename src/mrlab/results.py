@@ -4,9 +4,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from mrlab import rubric
 from mrlab.causes import GENERAL_SYMPTOMS, Failure
 from mrlab.harness.trace import Trace
 from mrlab.scenario import Scenario
+from mrlab.submission import Submission
+from mrlab.text import printable
+from mrlab.version import kit_version
 
 FORMAT_VERSION = 1
 
@@ -40,6 +44,16 @@ class Result:
     def question(self) -> str:
         return self._diagnosis()[1]
 
+    def explanation(self) -> str:
+        """All that there is to say, as plain text."""
+        parts = [self.scenario.summary, self.skipped_because]
+        if self.failure:
+            rule = f"Rule {self.rule}. " if self.rule else ""
+            story = [str(event) for event in self.trace.log.story()] if self.rule else []
+            parts += [rule + self.failure.seen, self.failure.excerpt, *story, self.question]
+            parts.append(f"Again: {self.command('')}")
+        return printable("\n".join(part for part in parts if part))
+
     def command(self, options: str) -> str:
         return f"./test-mr.sh {self.scenario.name}{options} --seed {self.seed}"
 
@@ -56,6 +70,7 @@ class Result:
             "name": self.scenario.name,
             "group": self.scenario.group,
             "status": self.status,
+            "hidden": self.scenario.hidden,
             "score": self.score,
             "max_score": self.max_score,
             "seconds": round(self.seconds, 3),
@@ -76,9 +91,25 @@ class Result:
 class Report:
     """One or more runs over the same tests, each with a seed of its own."""
 
+    submission_hash: str
+    rubric_hash: str
+    isolation: str
     seeds: list[int] = field(default_factory=list)
     failed_seeds: list[int] = field(default_factory=list)
     _worst: dict[str, Result] = field(default_factory=dict)
+
+    @staticmethod
+    def begin(submission: Submission, tests: rubric.Rubric, isolation: str) -> "Report":
+        return Report(submission.digest, rubric.fingerprint(tests), isolation)
+
+    def provenance(self) -> dict[str, str]:
+        """With the seed, all that it takes to get the same grade again."""
+        return {
+            "submission_hash": self.submission_hash,
+            "kit_version": kit_version(),
+            "rubric_hash": self.rubric_hash,
+            "isolation": self.isolation,
+        }
 
     def add(self, result: Result) -> None:
         """Keeps the worst result of each test: one failure in many runs is a failure."""
@@ -103,6 +134,7 @@ class Report:
     def to_json(self) -> dict[str, object]:
         return {
             "format": FORMAT_VERSION,
+            **self.provenance(),
             "seed": self.seeds[0],
             "runs": len(self.seeds),
             "failed_seeds": self.failed_seeds,

@@ -19,6 +19,7 @@ class Scenario:
     story: Story
     flavour: str  # How the submission is built: plain, asan or tsan.
     sees_output: bool  # If not, a pass counts only beside a pass of wc.
+    hidden: bool = False  # From students, by the rubric.
 
 
 def scenario(

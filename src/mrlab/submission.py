@@ -1,20 +1,22 @@
-"""Reads a submission: the contents of src/mr, as a folder, a checkout, or an archive of either."""
+"""A submission: the contents of src/mr, found in a folder, a checkout, or an archive of either."""
 
+import hashlib
 import os
 import re
-import tarfile
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path, PurePosixPath
 
+from mrlab import packages
 from mrlab.causes import GraderError
+from mrlab.packages import Member, Refusal
+from mrlab.text import printable
 
 SOURCE_SUFFIXES = {".cc", ".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp", ".tcc", ".def"}
 MOST_BYTES = 8 << 20
-
-Member = tuple[PurePosixPath, Callable[[], bytes]]
+MOST_FILES = 200
+REFUSAL_NOTE = "refused-by-mrlab.txt"  # All that the packed form of a refused submission holds.
 
 
 @dataclass(frozen=True)
@@ -23,10 +25,16 @@ class Submission:
 
     name: str  # What messages call its folder.
     files: Mapping[str, bytes]
+    refusal: str = ""  # Why it was not read, if it was not. That is the student's fault.
 
     @property
     def sources(self) -> list[str]:
         return sorted(name for name in self.files if name.endswith(".cc"))
+
+    @property
+    def digest(self) -> str:
+        """The same however the files were packed."""
+        return digest([self.refusal, *(digest(item) for item in sorted(self.files.items()))])
 
     def first_stub(self) -> str | None:
         """Returns the remaining stub with the lowest checkpoint, and where it stands."""
@@ -38,75 +46,79 @@ class Submission:
         ]
         return min(stubs, key=lambda stub: stub[0])[1] if stubs else None
 
+    def pack(self, file: Path) -> None:
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+            if self.refusal:
+                archive.writestr(REFUSAL_NOTE, self.refusal)
+            for name in sorted(self.files):
+                archive.writestr(f"src/mr/{name}", self.files[name])
+
+    def unpack(self, folder: Path) -> None:
+        for name, contents in self.files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(contents)
+
+
+def digest(parts: Iterable[str | bytes]) -> str:
+    hashes = b"".join(hashlib.sha256(os.fsencode(part)).digest() for part in parts)
+    return hashlib.sha256(hashes).hexdigest()
+
 
 def load(path: Path) -> Submission:
+    """Raises only if we cannot read the path. What is wrong with its contents is a refusal."""
+    name = os.path.relpath(path) if path.is_dir() else path.name
     try:
-        if path.is_dir():
-            folder = path / "src" / "mr" if (path / "src" / "mr").is_dir() else path
-            return _collect(os.path.relpath(folder), list(_folder_members(folder)))
-        if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as zipped:
-                return _collect(path.name, _own_folder(list(_zip_members(zipped))))
-        with tarfile.open(path) as tarred:
-            return _collect(path.name, _own_folder(list(_tar_members(tarred))))
-    except (tarfile.TarError, zipfile.BadZipFile, EOFError, RuntimeError) as error:
-        raise GraderError(f"{path} is not a folder, or a readable zip or tar file") from error
+        with packages.open_package(path) as members:
+            return gather(name, members, is_folder=path.is_dir())
+    except Refusal as refusal:
+        return Submission(name, {}, printable(str(refusal)))
     except OSError as error:
         raise GraderError(f"cannot read {error.filename or path}: {error.strerror}") from error
 
 
+def gather(name: str, members: list[Member], is_folder: bool = False) -> Submission:
+    """Finds the student's folder among the members, and reads its sources."""
+    if [str(member.path) for member in members] == [REFUSAL_NOTE]:
+        raise Refusal(members[0].read(4096).decode(errors="replace"))
+    members = [member for member in members if packages.matters(member.path)]
+    sources = [member for member in members if _is_source(member.path)]
+    archives = [member for member in members if packages.is_archive(member.path)]
+    if not sources and len(archives) == 1 and is_folder:  # A zip in a folder, as Moodle gives it.
+        with packages.open_archive(archives[0]) as inner:
+            return gather(name, inner)
+
+    top = _own_folder([member.path for member in sources])
+    files: dict[str, bytes] = {}
+    room = MOST_BYTES
+    for member in sources:
+        if member.path.is_relative_to(top):
+            if not member.path.as_posix().isprintable() or "\\" in str(member.path):
+                raise Refusal(f"The name {member.path} has a backslash, or is not printable UTF-8.")
+            contents = files[str(member.path.relative_to(top))] = member.read(room + 1)
+            room -= len(contents)
+            if room < 0 or len(files) > MOST_FILES:
+                raise Refusal(
+                    f"It has more than {MOST_BYTES >> 20} MiB, or {MOST_FILES} files, of source."
+                )
+    for file in files:
+        if any(str(folder) in files for folder in PurePosixPath(file).parents):
+            raise Refusal(f"{file} is inside something that is also a file.")
+    return Submission(os.path.normpath(f"{name}/{top}") if is_folder else name, files)
+
+
 def _is_source(path: PurePosixPath) -> bool:
-    hidden = any(part.startswith((".", "__MACOSX")) for part in path.parts)  # Covers ".." too.
-    tests = path.name.endswith("_test.cc")
-    return path.suffix in SOURCE_SUFFIXES and not (hidden or tests or path.is_absolute())
+    return path.suffix in SOURCE_SUFFIXES and not path.name.endswith("_test.cc")
 
 
-def _folder_members(folder: Path) -> Iterator[Member]:
-    def read(file: Path) -> bytes:
-        with file.open("rb") as stream:
-            return stream.read(MOST_BYTES + 1)
-
-    for file in folder.rglob("*"):
-        if file.is_file():
-            yield PurePosixPath(file.relative_to(folder)), partial(read, file)
-
-
-def _zip_members(archive: zipfile.ZipFile) -> Iterator[Member]:
-    def read(member: zipfile.ZipInfo) -> bytes:
-        with archive.open(member) as stream:
-            return stream.read(MOST_BYTES + 1)
-
-    for member in archive.infolist():
-        if not member.is_dir():
-            yield PurePosixPath(member.filename.replace("\\", "/")), partial(read, member)
-
-
-def _tar_members(archive: tarfile.TarFile) -> Iterator[Member]:
-    def read(member: tarfile.TarInfo) -> bytes:
-        stream = archive.extractfile(member)
-        return stream.read(MOST_BYTES + 1) if stream else b""
-
-    for member in archive:
-        if member.isfile():
-            yield PurePosixPath(member.name), partial(read, member)
-
-
-def _own_folder(members: list[Member]) -> list[Member]:
-    """Keeps what is in an archive's topmost src/mr or, if it has none, its topmost sources."""
-    sources = [path for path, _ in members if _is_source(path)]
-    checkouts = [up for path in sources for up in path.parents if up.parts[-2:] == ("src", "mr")]
-    folders = checkouts or [path.parent for path in sources]
-    top = min(folders, key=lambda folder: len(folder.parts), default=PurePosixPath())
-    return [(path.relative_to(top), read) for path, read in members if path.is_relative_to(top)]
-
-
-def _collect(name: str, members: list[Member]) -> Submission:
-    files = {}
-    size = 0
-    for path, read in members:
-        if _is_source(path):
-            files[str(path)] = read()
-            size += len(files[str(path)])
-            if size > MOST_BYTES:
-                raise GraderError(f"{name} has more than {MOST_BYTES >> 20} MiB of source")
-    return Submission(name, files)
+def _own_folder(sources: list[PurePosixPath]) -> PurePosixPath:
+    """The topmost src/mr; or else the topmost mr, or folder with a .cc file."""
+    named = {up for path in sources for up in path.parents if up.name == "mr"}
+    plain = {path.parent for path in sources if path.suffix == ".cc"}
+    if PurePosixPath() in plain and not any(up.parent.name == "src" for up in named):
+        return PurePosixPath()
+    folders = {up for up in named if up.parent.name == "src"} or named or plain
+    depth = min((len(folder.parts) for folder in folders), default=0)
+    top, *rivals = sorted(f for f in folders if len(f.parts) == depth) or [PurePosixPath()]
+    if rivals:
+        raise Refusal(f"It has more than one solution: {top} and {rivals[0]}. Keep one.")
+    return top

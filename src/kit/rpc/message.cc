@@ -34,8 +34,10 @@ void trace(std::string_view what, std::string_view bytes) {
     message << ' ' << error.what();
   }
   constexpr std::size_t longest = 1000;
-  fmt::print(stderr, "[rpc {}] {}{}\n", getpid(), what,
-             printable(message.str().substr(0, longest)));
+  std::string text = message.str().substr(0, longest);
+  // msgpack prints each slash of a path as \/.
+  for (std::size_t at = 0; (at = text.find("\\/", at)) != std::string::npos;) text.erase(at++, 1);
+  fmt::print(stderr, "[rpc {}] {}{}\n", getpid(), what, printable(text));
 }
 
 Envelope::Envelope(std::string_view bytes) {

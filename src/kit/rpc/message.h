@@ -19,11 +19,18 @@ concept Message = std::is_default_constructible_v<T> &&
     (std::is_empty_v<T> ||
      requires(T message, msgpack::object body) { message.msgpack_unpack(body); });
 
+template <class T>
+struct Sendable : std::true_type {
+  static_assert(!std::is_aggregate_v<T> || Message<T>,
+                "a message that has members must list them in MSGPACK_DEFINE_MAP");
+};
+
 // A reply with nothing to say.
 struct NoReply {};
 
 template <class T>
 std::string encode(const T& message) {
+  static_assert(Sendable<T>::value);
   msgpack::sbuffer buffer(256);
   if constexpr (std::is_empty_v<T>) {
     msgpack::packer(buffer).pack_map(0);
@@ -36,6 +43,7 @@ std::string encode(const T& message) {
 // Throws msgpack::type_error if a member has the wrong type.
 template <class T>
 T decode(const msgpack::object& body) {
+  static_assert(Sendable<T>::value);
   T message{};
   if constexpr (!std::is_empty_v<T>) body.convert(message);
   return message;

@@ -44,9 +44,10 @@ RpcServer::RpcServer(const std::string& endpoint) : state_(std::make_unique<Stat
   if (file) {
     state_->claim.emplace(*file);
     // The file's mode would leave a gap between bind and chmod, so ask who is calling as well.
-    const uid_t user = geteuid();
-    if (zmq_setsockopt(socket.handle(), ZMQ_IPC_FILTER_UID, &user, sizeof user) != 0) {
-      fail_to("restrict", endpoint);
+    for (const uid_t user : {geteuid(), uid_t{0}}) {  // Root could get in anyway.
+      if (zmq_setsockopt(socket.handle(), ZMQ_IPC_FILTER_UID, &user, sizeof user) != 0) {
+        fail_to("restrict", endpoint);
+      }
     }
   }
   try {

@@ -4,9 +4,11 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from mrlab.build import toolchain_environment
 from mrlab.causes import Failure
 from mrlab.grader import Grader
 from mrlab.harness import exits
+from mrlab.sandbox import Access
 from mrlab.submission import Submission
 from mrlab.text import excerpt
 
@@ -51,8 +53,10 @@ async def check(grader: Grader, submission: Submission, stage: Stage) -> tuple[b
         return False, f"{failure.seen}\n{failure.excerpt}{note}"
 
     with tempfile.TemporaryDirectory(dir=grader.scratch) as folder:
-        command: list[str | Path] = [program, f"--gtest_filter=Stage{stage.number}.*"]
-        process = await grader.host.launcher.run(command, Path(folder), seconds=SECONDS)
+        exposed = grader.host.sandbox.expose(program)
+        access = Access([Path(folder)], [exposed], environment=toolchain_environment())
+        command: list[str | Path] = [exposed, f"--gtest_filter=Stage{stage.number}.*"]
+        process = await grader.host.launcher.run(command, access, seconds=SECONDS)
     lines = process.output.replace("(mr/", f"({submission.name}/").splitlines()
     if process.status is not None and process.status < 0:
         ending = "did not end" if process.status == -9 else exits.manner(process.status)

@@ -31,8 +31,8 @@ Simulation::Simulation(int maps, int reducers, bool narrate)
       tasks_(total_) {
   attempts_.reserve(16);
   if (narrate_) {
-    story_ = fmt::format("A job of {} maps and {} reduces, with a task timeout of {} s:\n", maps,
-                         reducers, timeout.count());
+    story_ = fmt::format("Maps: {}. Reduces: {}. Task timeout: {} s.\n", maps, reducers,
+                         timeout.count());
   }
 }
 
@@ -52,7 +52,7 @@ bool Simulation::ask(const Step& step) {
   now_ += wait;
   if (narrate_) {
     tell(fmt::format("{}worker {} {}asks",
-                     wait > 0s ? fmt::format("{} s later, ", wait.count()) : "", worker + 1,
+                     wait > 0s ? fmt::format("{} s pass, and ", wait.count()) : "", worker + 1,
                      step.victim >= 0 ? "dies, and its replacement " : ""));
   }
 

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 #include <sstream>
+#include <tuple>
 
 #include "brief_main.h"
 #include "kit/error.h"
@@ -168,6 +169,28 @@ TEST_F(Stage1, an_empty_input_is_mapped_too) {
   prepare({{}}, 2);
   map(0);
   if (map_calls.size() != 1) FAIL() << "The app may emit pairs even for an empty file (rule 7).";
+}
+
+// Only if Task is still a message: a design may send something else.
+template <class Task>
+bool survives_being_sent() {
+  if constexpr (kit::Message<Task>) {
+    Task task;
+    task.kind = Task::Kind::reduce;
+    task.id = task.maps = task.reducers = 7;
+    task.file = "name";
+    const std::string bytes = kit::encode(task);
+    const Task copy = kit::decode<Task>(msgpack::unpack(bytes.data(), bytes.size()).get());
+    return std::tie(copy.kind, copy.id, copy.file, copy.maps, copy.reducers) ==
+           std::tie(task.kind, task.id, task.file, task.maps, task.reducers);
+  }
+  return true;
+}
+
+TEST_F(Stage1, a_task_arrives_whole) {
+  if (!survives_being_sent<mr::Task>()) {
+    FAIL() << "A Task loses a member when it is sent. Is each in its MSGPACK_DEFINE_MAP, in rpc.h?";
+  }
 }
 
 using Stage2 = Job;

@@ -41,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "only", nargs="*", metavar="TEXT", help="only solutions whose path has this"
     )
     parser.add_argument("--quick", action="store_true", help="give each mutant only its own test")
+    options.add_isolation(parser, default="none")
     options.add_seed(parser, "the inputs and the faults")
     parser.add_argument(
         "--repeat", type=options.positive, default=1, metavar="N", help="try N seeds"
@@ -73,7 +74,7 @@ async def run(arguments: argparse.Namespace) -> int:
     runs = [(entry, arguments.seed + n) for entry in entries for n in range(arguments.repeat)]
     idle_tests = {test.name for entry in entries if entry.mutant for test in entry.tests}
     wrong = 0
-    with open_grader() as grader:
+    with open_grader(arguments.isolation) as grader:
         grader.keep_in = None
         say(
             f"*** Building {len(entries)} solutions", "bold"

@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 async def run(arguments: argparse.Namespace) -> int:
     submission = options.submission(arguments)
-    with open_grader() as grader:
+    with open_grader(options.isolation(arguments)) as grader:
         for stage in checkpoints.STAGES[arguments.first - 1 :]:
             say(f"--- Checkpoint {stage.number}: {stage.title}", "bold")
             passed, shown = await checkpoints.check(grader, submission, stage)

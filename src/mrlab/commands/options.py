@@ -5,7 +5,7 @@ import secrets
 import shlex
 from pathlib import Path
 
-from mrlab import catalogue
+from mrlab import catalogue, sandbox
 from mrlab.causes import GraderError
 from mrlab.paths import REFERENCE, STUDENT
 from mrlab.submission import Submission
@@ -39,6 +39,21 @@ def add_submission(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="a copy of src/mr, a checkout, or a zip or tar of either (default: src/mr)",
     )
+    add_isolation(parser)
+
+
+def add_rubric(parser: argparse.ArgumentParser) -> None:
+    text = "a TOML file, or a preset: all or mit (default: rubric.toml, if the lab has one)"
+    parser.add_argument("--rubric", metavar="FILE", help=text)
+
+
+def add_isolation(parser: argparse.ArgumentParser, default: str | None = None) -> None:
+    text = f"the sandbox (default: {default or 'auto with --submission, and otherwise none'})"
+    parser.add_argument("--isolation", choices=sandbox.KINDS, default=default, help=text)
+
+
+def isolation(arguments: argparse.Namespace) -> str:
+    return str(arguments.isolation or ("auto" if arguments.submission else "none"))
 
 
 def submission(arguments: argparse.Namespace) -> Submission:

@@ -1,6 +1,7 @@
 """Runs one job in the current folder, shows what each process prints, and draws its timeline."""
 
 import argparse
+import contextlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,17 +14,18 @@ from mrlab.causes import GraderError
 from mrlab.commands import options
 from mrlab.grader import Grader, open_grader
 from mrlab.harness import exits
-from mrlab.harness.actors import Actor, Task, Trap
+from mrlab.harness.actors import Actor, Task, Trap, Worker
 from mrlab.harness.events import Event
 from mrlab.harness.job import Job
 from mrlab.harness.trace import Trace
 from mrlab.paths import APPS
 from mrlab.report import html, perfetto
 from mrlab.submission import Submission
+from mrlab.text import some
 from mrlab.workloads import Workload
 
 COLOURS = ["cyan", "magenta", "yellow", "blue", "green"]
-MOST_REPLACEMENTS = 200
+HOPELESS = 6  # So many workers have died by themselves since a task was last reported.
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,8 @@ class Plan:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("app", metavar="APP", help="a name such as wc, or a .so file")
     parser.add_argument("files", nargs="+", metavar="FILE")
-    options.add_submission(parser)
+    parser.add_argument("--solution", action="store_true", help="use the reference solution")
+    parser.set_defaults(submission=None)
     parser.add_argument("--workers", type=options.positive, default=3, metavar="N")
     parser.add_argument("--reducers", type=options.positive, default=10, metavar="N")
     parser.add_argument(
@@ -72,7 +75,7 @@ async def run(arguments: argparse.Namespace) -> int:
             arguments.seed,
         )
         if plan.kills:
-            console.say(f"*** Killing workers with --seed {plan.seed}", "bold")
+            console.say(f"*** With --seed {plan.seed} --task-timeout {plan.task_timeout:g}", "bold")
         succeeded = await run_job(
             grader, submission, plan, Path.cwd(), arguments.html, arguments.perfetto
         )
@@ -132,13 +135,16 @@ async def _tell(job: Job, plan: Plan) -> None:
     job.network.paced = False
     job.start_coordinator()
     job.start_workers(plan.workers)
+    advice = ""
 
-    with Progress(
+    bars = Progress(
         console=console.terminal,
         transient=True,
         auto_refresh=False,
-        disable=not console.terminal.is_terminal,
-    ) as bars:
+    )
+    with contextlib.ExitStack() as shown:
+        if console.terminal.is_terminal:
+            shown.enter_context(bars)
         maps, reduces = (
             bars.add_task("map", total=len(job.tasks.maps)),
             bars.add_task("reduce", total=plan.reducers),
@@ -146,18 +152,30 @@ async def _tell(job: Job, plan: Plan) -> None:
         while job.coordinator_alive:
             # A worker that died in a task is replaced. One that could not even start is not.
             lost = [w for w in job.workers if w.attempt and not w.alive and not _hit_a_stub(w)]
-            if (missing := plan.workers + min(len(lost), MOST_REPLACEMENTS) - len(job.workers)) > 0:
-                job.start_workers(missing)
-            if not any(worker.alive for worker in job.workers):
+            to_replace = plan.workers + len(lost) - len(job.workers)
+            if advice := _reason_to_stop(job, lost, to_replace):
                 break
+            job.start_workers(to_replace)
             mapped = {a.task for a in job.tasks.all_attempts() if a.mapped_at and a.reported_at}
             bars.update(maps, completed=len(mapped))
             bars.update(reduces, completed=plan.reducers - len(job.output.missing()), refresh=True)
             await job.until(lambda: not job.coordinator_alive, at_most=0.05)
-    await job.until(lambda: not any(actor.alive for actor in job.actors), at_most=5)
-    for actor in job.actors:
-        if actor.alive:
-            job.note_fault(actor.name, "has not exited, and is ended")
+    await job.until(
+        lambda: not any(actor.alive for actor in job.actors), at_most=1 if advice else 5
+    )
+    if advice and job.coordinator_alive and job.output.missing():
+        console.say(f"{advice} `./test-mr.sh wc early-exit` may say why.", "bold cyan")
+    elif staying := [actor.name for actor in job.actors if actor.alive]:
+        console.say(f"Still running, and now ended: {some(staying)}.", "red")
+
+
+def _reason_to_stop(job: Job, lost: list[Worker], to_replace: int) -> str:
+    last_report = max((a.reported_at or 0 for a in job.tasks.all_attempts()), default=0)
+    if sum(not w.killed and (w.ended_at or 0) > last_report for w in lost) >= HOPELESS:
+        return "Workers keep dying, and no task gets done."
+    if not any(worker.alive for worker in job.workers) and to_replace == 0:
+        return "Every worker has left before the job was done (rule 6)."
+    return ""
 
 
 def _hit_a_stub(actor: Actor) -> bool:

@@ -3,7 +3,7 @@
 import argparse
 import os
 import shutil
-import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 from mrlab import submission
@@ -30,12 +30,11 @@ async def run(arguments: argparse.Namespace) -> int:
     work = submission.load(arguments.folder)
     with open_grader() as grader:
         package = grader.scratch / "submission.zip"
-        with zipfile.ZipFile(package, "w", zipfile.ZIP_DEFLATED) as archive:
-            for name in sorted(work.files):
-                archive.writestr(f"src/mr/{name}", work.files[name])
-                say(f"src/mr/{name}")
+        work.pack(package)
+        for name in sorted(work.files):
+            say(f"src/mr/{name}")
         # What is built is read back from the package. An earlier one is replaced only if it builds.
-        await grader.builder.build(submission.Submission(work.name, submission.load(package).files))
+        await grader.builder.build(replace(submission.load(package), name=work.name))
         shutil.copyfile(package, arguments.out)
     if stub := work.first_stub():
         say(f"It still has a stub: {stub}.", "yellow")

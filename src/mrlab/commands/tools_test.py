@@ -1,32 +1,20 @@
 """A student's everyday commands, from the outside."""
 
 import json
-import os
 import re
 import shutil
-import subprocess
 import zipfile
 
 import pytest
 
 from mrlab import submission
 from mrlab.commands import doctor
-from mrlab.paths import MUTANTS, REFERENCE, ROOT, STUDENT
+from mrlab.paths import MUTANTS, REFERENCE, STUDENT
 
 unstarted = pytest.mark.skipif(
     "checkpoint 1" not in (submission.load(STUDENT).first_stub() or ""),
     reason="the lab in src/mr has been started",
 )
-
-
-@pytest.fixture
-def mrlab(tmp_path):
-    def mrlab(*arguments, **environment):
-        command = [ROOT / "main" / "mrlab", *arguments]
-        options = {"capture_output": True, "text": True, "timeout": 280}
-        return subprocess.run(command, cwd=tmp_path, env={**os.environ, **environment}, **options)
-
-    return mrlab
 
 
 def test_the_reference_passes_every_checkpoint(mrlab):

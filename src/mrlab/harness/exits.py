@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from mrlab.causes import Cause, Failure
 from mrlab.harness.actors import Actor, Worker
+from mrlab.sandbox import check_started
 from mrlab.text import excerpt, printable, sentence, some
 
 if TYPE_CHECKING:
@@ -16,6 +17,11 @@ SANITIZER_REPORT = re.compile(
 )
 STACK_FRAME = re.compile(r"\s*#\d+ ")
 STUB = re.compile(r"^not written yet: (.*) \(", re.MULTILINE)
+USUAL_MEANINGS: dict[int, str] = {
+    signal.SIGFPE: " That is usually % or / by zero: a member left out of MSGPACK_DEFINE_MAP is 0.",
+    signal.SIGSEGV: " Add --sanitizer asan to the command to see where.",
+    signal.SIGABRT: " That is usually a failed assertion, or an exception that left a thread.",
+}
 
 
 def manner(status: int) -> str:
@@ -25,6 +31,8 @@ def manner(status: int) -> str:
 
 
 def judge(job: "Job", actor: Actor, status: int) -> Failure | None:
+    if status != 0 and not (isinstance(actor, Worker) and actor.requests):
+        check_started(actor.process.output)
     if status != 0 and (stub := STUB.search(actor.process.output)):
         return Failure(Cause.STUB, f"{sentence(actor.name)} reached {printable(stub[1])}.")
     if actor.excused:
@@ -76,7 +84,9 @@ def _bad_status(job: "Job", actor: Actor, status: int) -> Failure | None:
             return Failure(Cause.EXIT_STATUS, f"{seen}, and not 0.", actor.last_words())
     if status < 0:
         where = f" in {actor.attempt.task}" if isinstance(actor, Worker) and actor.attempt else ""
-        return Failure(Cause.CRASH, f"{seen}{where}.", actor.last_words())
+        return Failure(
+            Cause.CRASH, f"{seen}{where}.{USUAL_MEANINGS.get(-status, '')}", actor.last_words()
+        )
     if actor is not job.coordinator and job.network.coordinator_hung_up:
         return None  # The coordinator's own exit will say more.
     seen += f" before the output is complete.{_under_way(job)}"

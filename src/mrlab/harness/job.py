@@ -4,15 +4,14 @@ import asyncio
 import contextlib
 import math
 import os
-import resource
-from collections.abc import Awaitable, Callable, Collection, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from random import Random
 
 from mrlab import workloads
-from mrlab.build import Programs
+from mrlab.build import Programs, toolchain_environment
 from mrlab.causes import Cause, Failure
 from mrlab.harness import inotify, watchdog
 from mrlab.harness.actors import Actor, Phase, Point, Task, Trap, Worker
@@ -23,15 +22,15 @@ from mrlab.harness.probe import ProbeServer
 from mrlab.harness.referee import Referee
 from mrlab.harness.tasks import Tasks
 from mrlab.launcher import Launcher, Process, kill_stray
-from mrlab.paths import PROBE, ROOT
+from mrlab.paths import PROBE, TSAN_SUPPRESSIONS
+from mrlab.sandbox import Access, Sandbox
 from mrlab.text import some
 
 SANITIZER_OPTIONS = {
     "ASAN_OPTIONS": "detect_leaks=0:detect_stack_use_after_return=1:quarantine_size_mb=32",
     "UBSAN_OPTIONS": "print_stacktrace=1",
     "TSAN_OPTIONS": (
-        "halt_on_error=1:detect_deadlocks=0:report_thread_leaks=0:report_signal_unsafe=0:"
-        f'suppressions="{ROOT}/src/mrlab/probe/tsan.supp"'
+        "halt_on_error=1:detect_deadlocks=0:report_thread_leaks=0:report_signal_unsafe=0"
     ),
 }
 
@@ -41,6 +40,7 @@ class Host:
     """What all the jobs of one run share."""
 
     launcher: Launcher
+    sandbox: Sandbox
     watcher: inotify.FolderWatcher
     census: watchdog.Census = field(default_factory=watchdog.Census)
 
@@ -65,7 +65,9 @@ class Job:
     ) -> None:
         """In the user's `own_folder`, a job is only watched: no rule, deadline or limit applies."""
         self.home = home
-        (home / "job").mkdir(parents=True)
+        for name in ("job", "coordinator", "tmp"):  # All that a submission may write.
+            (home / name).mkdir(parents=True)
+        home.chmod(0o755)
         self.folder = own_folder or home / "job"
         self.supervised = own_folder is None
         self.rng = rng
@@ -122,29 +124,31 @@ class Job:
         command += ["--endpoint", f"ipc://{self.network.socket}"]
         command += ["--reducers", str(self.workload.reducers)]
         command += ["--task-timeout", f"{self.task_timeout:g}", "--", *self.workload.files]
-        self.coordinator = Actor("the coordinator", self._launch(command, {}))
+        self.coordinator = Actor("the coordinator", self._launch(command, {}, 0))
         self._follow(self.coordinator)
         self.spawn(self.network.await_coordinator())
 
     def start_workers(self, count: int = 1) -> list[Worker]:
         for index in range(len(self.workers), len(self.workers) + count):
-            settings = {
+            settings: dict[str, str | Path] = {
                 "MRLAB_PROBE": str(self._probe.socket),
                 "MRLAB_TOKEN": self._probe.new_token(index),
                 "MRLAB_REDUCERS": str(self.workload.reducers),
-                "MRLAB_APP": str(self.workload.app or ""),
+                "MRLAB_APP": self.workload.app or "",
             }
             if "MR_SEED" in os.environ:  # With one seed, crash.so would kill every worker alike.
                 settings["MR_SEED"] = f"{os.environ['MR_SEED']}/{index}"
-            probe = self.home / PROBE.name  # LD_PRELOAD cannot take a path with a space.
-            if index == 0:
-                probe.symlink_to(PROBE)
             if not self._sanitized:  # A sanitizer must be the first library.
-                settings["LD_PRELOAD"] = str(probe)
+                link = self.home / PROBE.name  # LD_PRELOAD cannot take a path with a space.
+                if index == 0:
+                    link.symlink_to(self.host.sandbox.expose(PROBE))
+                settings["LD_PRELOAD"] = str(link)
             command: list[str | Path] = [self._programs.worker]
             command += ["--endpoint", f"ipc://{self.network.open_relay(index)}"]
-            command += ["--rpc-timeout", f"{self.rpc_timeout:g}", probe]
-            self.workers.append(Worker(f"worker {index + 1}", self._launch(command, settings)))
+            command += ["--rpc-timeout", f"{self.rpc_timeout:g}", PROBE]
+            self.workers.append(
+                Worker(f"worker {index + 1}", self._launch(command, settings, index + 1))
+            )
             self._follow(self.workers[-1])
         return self.workers[-count:]
 
@@ -220,6 +224,10 @@ class Job:
     def coordinator_alive(self) -> bool:
         return self.coordinator is None or self.coordinator.alive
 
+    def pids_of(self, actor: Actor) -> list[int]:
+        """The submission's own processes that make up this actor, as of a moment ago."""
+        return self.host.census.pids_in(actor.process.pid)
+
     def judges(self, rule: int) -> bool:
         return rule in self._rules
 
@@ -263,14 +271,33 @@ class Job:
         if not task.cancelled() and task.exception():
             self.decide(task.exception())
 
-    def _launch(self, command: list[str | Path], settings: dict[str, str]) -> Process:
-        if not self.supervised:
-            return self.host.launcher.start(command, self.folder, {**os.environ, **settings})
-        passed_on = ("PATH", "LD_LIBRARY_PATH", "MR_TRACE")
-        inherited = {name: os.environ[name] for name in passed_on if name in os.environ}
-        environment = {**inherited, **SANITIZER_OPTIONS, "HOME": str(self.folder), **settings}
-        limits = {resource.RLIMIT_FSIZE: watchdog.MOST_DISK}
-        return self.host.launcher.start(command, self.folder, environment, limits)
+    def _launch(
+        self, command: list[str | Path], settings: Mapping[str, str | Path], index: int
+    ) -> Process:
+        """Each Path in the command and the settings is a file of ours that the process may read."""
+        readable = [self.home]
+
+        def shown(word: str | Path) -> str:
+            if isinstance(word, str):
+                return word
+            readable.append(self.host.sandbox.expose(word))
+            return str(readable[-1])
+
+        environment = (
+            {**toolchain_environment(), "HOME": str(self.folder), "TMPDIR": str(self.home / "tmp")}
+            if self.supervised
+            else dict(os.environ)
+        )
+        if self._sanitized:
+            environment |= SANITIZER_OPTIONS
+            environment["TSAN_OPTIONS"] += f':suppressions="{shown(TSAN_SUPPRESSIONS)}"'
+        environment |= {name: shown(value) for name, value in settings.items()}
+        words = [shown(word) for word in command]
+        writable = [self.folder, self.network.socket.parent, self.home / "tmp"]
+        access = Access(writable, readable, environment, index)
+        return self.host.launcher.start(
+            words, access, {"fsize": watchdog.MOST_DISK} if self.supervised else {}
+        )
 
     def _follow(self, actor: Actor) -> None:
         self.log.add(actor.name, "start", "is started", notable=False)

@@ -1,6 +1,7 @@
 """The network between a job's workers and its coordinator, as the scenario wants it."""
 
 import asyncio
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -32,7 +33,7 @@ class Network:
         self.carry_reply: Carrier = deliver
         self.paced = True
 
-        self.socket = job.home / "coordinator.sock"
+        self.socket = job.home / "coordinator" / "socket"
         self.opened_at: float | None = None  # No task can have been given out before this.
         self.coordinator_hung_up = False
         self.dialled: set[int] = set()  # The workers that have tried to connect.
@@ -47,7 +48,7 @@ class Network:
         return self._listening.is_set()
 
     async def await_coordinator(self) -> None:
-        while not self.socket.is_socket():
+        while not os.path.lexists(self.socket):
             await asyncio.sleep(0.005)
         self._listening.set()
         self._job.note_progress()

@@ -1,6 +1,8 @@
 """Compares a job's mr-out-X files with what they must hold, and tells the difference in keys."""
 
+import errno
 import os
+import stat
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -47,7 +49,7 @@ class Output:
         return self._right[name]
 
     def missing(self) -> list[str]:
-        return [name for name in self.names if not (self._folder / name).is_file()]
+        return [name for name in self.names if not _is_regular(self._folder / name)]
 
     def surplus_files(self) -> list[str]:
         """Numbered outputs that no reduce task of this job should write."""
@@ -114,12 +116,21 @@ class Output:
         # Enough to show that a file is too long, without reading all of a huge one.
         enough = 4 * sum(len(line) * n for line, n in self._expected[name].items()) + (1 << 16)
         try:
-            if not path.is_file():
-                return None
-            with path.open("rb") as file:
-                return Counter(_lines(file.read(enough)))
-        except (FileNotFoundError, PermissionError):
+            # We are outside the sandbox, and would show what a link leads to.
+            with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:  # noqa: PTH123
+                regular = stat.S_ISREG(os.fstat(file.fileno()).st_mode)
+                return Counter(_lines(file.read(enough))) if regular else None
+        except OSError as error:
+            if error.errno in (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EIO):
+                raise  # Ours, and not the submission's.
             return None
+
+
+def _is_regular(path: Path) -> bool:
+    try:
+        return stat.S_ISREG(path.lstat().st_mode)
+    except OSError:
+        return False
 
 
 def _keys(keys: Iterable[bytes]) -> str:

@@ -41,7 +41,7 @@ class ProbeServer:
                 worker = self._job.workers[self._indexes[token]]
                 if worker.alive:
                     self._handle(worker, point, detail, writer)
-        except (KeyError, ValueError):
+        except (LookupError, ValueError):
             return  # Not our probe speaking.
 
     def _handle(self, worker: Worker, point: str, detail: str, line: asyncio.StreamWriter) -> None:

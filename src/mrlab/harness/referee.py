@@ -79,12 +79,12 @@ class Referee:
         job = self._job
         while True:
             await asyncio.sleep(watchdog.TICK)
-            job.clock.tick(actor.process.pid for actor in job.actors if actor.alive)
+            job.clock.tick(pid for actor in job.actors if actor.alive for pid in job.pids_of(actor))
             job.changed()
             if not job.supervised:
                 continue
             members = job.host.census.members(job.actors, job.home, watchdog.CENSUS_INTERVAL)
-            watchdog.check_limits(job.actors, members, job.folder, most_memory)
+            watchdog.check_limits(job.actors, members, job.home, most_memory)
 
             patience = GRACE + (job.task_timeout if job.timeouts_expire else 0)
             if any(worker.alive and not worker.requests for worker in job.workers):

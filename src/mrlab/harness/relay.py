@@ -15,7 +15,7 @@ from pathlib import Path
 
 import msgpack
 
-from mrlab.harness.sockets import HUNG_UP, send
+from mrlab.harness.sockets import HUNG_UP, connect, send
 from mrlab.text import printable, quote, shorten
 
 GREETING_SIZE = 64
@@ -63,8 +63,8 @@ async def relay(
 ) -> bool:
     """Serves one connection of a worker. Returns whether it was the coordinator that hung up."""
     try:
-        reader, writer = await asyncio.open_unix_connection(coordinator)
-    except (FileNotFoundError, ConnectionError, BlockingIOError):
+        reader, writer = await connect(coordinator)
+    except OSError:
         return False  # The worker's ZeroMQ will try again.
     requests = asyncio.create_task(_pump(worker[0], writer, on_request))
     replies = asyncio.create_task(_pump(reader, worker[1], on_reply))

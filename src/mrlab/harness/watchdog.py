@@ -22,11 +22,11 @@ MOST_DISK = 128 * MIB
 MOST_FILES = 10_000
 
 
-def processor_use(pid: int) -> tuple[float, float]:
-    """Returns the seconds that a process's threads have run, and have waited for a processor."""
+def processor_use(*pids: int) -> tuple[float, float]:
+    """Returns the seconds that their threads have run, and have waited for a processor."""
     ran = waited = 0
     with contextlib.suppress(OSError, ValueError):
-        for thread in os.scandir(f"/proc/{pid}/task"):
+        for thread in (thread for pid in pids for thread in os.scandir(f"/proc/{pid}/task")):
             with open(f"{thread.path}/schedstat", "rb", buffering=0) as stats:  # noqa: PTH123
                 running, queued, _ = map(int, stats.read().split())
             ran += running
@@ -68,6 +68,11 @@ class Census:
         self._taken = 0.0
         self._sessions: dict[int, list[psutil.Process]] = {}
         self._folders: dict[int, Path] = {}
+        self._pids: dict[int, list[int]] = {}
+
+    def pids_in(self, session: int) -> list[int]:
+        """Without the sandbox's own processes, which only wait."""
+        return self._pids.get(session, [])
 
     def members(self, actors: Iterable[Actor], home: Path, max_age: float) -> list[psutil.Process]:
         """Those in the actors' sessions, and those that left them but still work in `home`."""
@@ -84,12 +89,15 @@ class Census:
     def _take(self) -> None:
         self._sessions = defaultdict(list)
         self._folders = {}
+        self._pids = defaultdict(list)
         for process in psutil.Process().children(recursive=True):
             with contextlib.suppress(OSError):
                 session = os.getsid(process.pid)
-                if session not in self._folders:
-                    self._folders[session] = Path(f"/proc/{process.pid}/cwd").readlink()
                 self._sessions[session].append(process)
+                self._folders.setdefault(session, Path())
+                if Path(f"/proc/{process.pid}/comm").read_bytes() not in (b"bwrap\n", b"sh\n"):
+                    self._pids[session].append(process.pid)
+                    self._folders[session] = Path(f"/proc/{process.pid}/cwd").readlink()
         self._taken = time.monotonic()
 
 

@@ -1,6 +1,5 @@
 """All the tests, in the order in which they are reported."""
 
-import difflib
 from collections.abc import Sequence
 
 from mrlab.causes import GraderError
@@ -15,6 +14,7 @@ from mrlab.scenarios import (
     sanitizers,
     stragglers,
 )
+from mrlab.text import suggest
 
 ALL = [
     value
@@ -29,7 +29,7 @@ def select(names: Sequence[str]) -> list[Scenario]:
     known = {name for test in ALL for name in (test.name, test.group)}
     for name in names:
         if name not in known:
-            close = difflib.get_close_matches(name, known, 1)
-            hint = f"did you mean {close[0]}?" if close else "--list shows them"
-            raise GraderError(f"there is no test or group called {name!r}: {hint}")
+            raise GraderError(
+                f"there is no test or group called {name!r}: {suggest(name, sorted(known))}"
+            )
     return [test for test in ALL if not names or test.name in names or test.group in names]

@@ -121,12 +121,14 @@ async def watch_for_spinning(job: Job, worker: Worker) -> None:
 
 async def looks_at_rest(job: Job, worker: Worker) -> bool:
     """Watches for a second. Raises if it spins, and returns whether it is far from doing so."""
+    await job.until(lambda: job.pids_of(worker) or not worker.alive, at_most=1)
+    pids = job.pids_of(worker)
     start, requests = job.log.now(), worker.requests
-    ran_before, waited_before = processor_use(worker.process.pid)
+    ran_before, waited_before = processor_use(*pids)
     lost_before = job.clock.lost
     await job.let_pass(1)
     own_delay = job.clock.lost - lost_before
-    ran, waited = processor_use(worker.process.pid)
+    ran, waited = processor_use(*pids)
     seconds = job.log.now() - start
     rate = (worker.requests - requests) / seconds
     share = (ran - ran_before) / seconds

@@ -1,5 +1,8 @@
 """Intermediate files that vanish."""
 
+import contextlib
+import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from mrlab.causes import Cause, Failure
@@ -11,15 +14,23 @@ from mrlab.scenario import scenario
 from mrlab.text import some
 
 
+def _files(job: Job) -> Iterator[tuple[Path, int]]:
+    """Each file with its open folder, so that no link can lead us to delete anything elsewhere."""
+    with contextlib.suppress(OSError):
+        for name, _, files, folder in os.fwalk(job.folder):
+            for file in sorted(files):
+                yield Path(name, file), folder
+
+
 @scenario("faults", rules=[11, 2], sees_output=False)
 async def lost_files(job: Job) -> None:
     """What one map task left is deleted. The job may fail, but must not seem to succeed."""
     job.start(maps=2, reducers=2, timeouts_expire=True)
-    inputs = set(job.folder.rglob("*"))
+    inputs = {path for path, _ in _files(job)}
     files: set[Path] = set()
 
     def look_and_deliver(_worker: Worker, reply: Message) -> None:
-        files.update(job.folder.rglob("*"))
+        files.update(path for path, _ in _files(job))
         reply.deliver()
 
     # What was there when the worker was given its second map is what its first one left.
@@ -30,13 +41,15 @@ async def lost_files(job: Job) -> None:
     second = await mapping.catch(2)
     job.network.carry_reply = deliver
 
-    left = sorted(path for path in files - inputs if path.is_file())
+    left = []
+    for path, folder in _files(job):
+        if path in files - inputs:
+            left.append(path)
+            with contextlib.suppress(OSError):
+                os.unlink(path.name, dir_fd=folder)
     if not left:
-        raise Failure(
-            Cause.NO_INTERMEDIATE_FILES, "A map is done, but the job's folder has no new file."
-        )
-    for path in left:
-        path.unlink(missing_ok=True)
+        seen = "A map is done, but the job's folder has no new file."
+        raise Failure(Cause.NO_INTERMEDIATE_FILES, seen)
     job.note_fault("the grader", f"deletes {some(path.name for path in left)}")
     job.start_workers(1)
     for actor in job.actors:

@@ -1,0 +1,33 @@
+"""Writes Gradescope's results.json."""
+
+import json
+from pathlib import Path
+
+from mrlab.results import Report, Result
+
+
+def write(file: Path, report: Report, seconds: float) -> None:
+    results = {
+        "score": report.score,
+        "execution_time": round(seconds),
+        "output": f"Graded with --seed {report.seeds[0]}. Isolation: {report.isolation}.",
+        "output_format": "text",
+        "visibility": "visible",
+        "stdout_visibility": "hidden",
+        "extra_data": report.provenance(),
+        "tests": [_test(number, result) for number, result in enumerate(report.results, 1)],
+    }
+    file.write_text(json.dumps(results, indent=2))
+
+
+def _test(number: int, result: Result) -> dict[str, object]:
+    return {
+        "name": f"{result.scenario.group}: {result.scenario.name}",
+        "number": str(number),
+        "score": result.score,
+        "max_score": result.max_score,
+        "status": "passed" if result.status == "passed" or not result.counts else "failed",
+        "output": result.explanation(),
+        "output_format": "text",
+        "visibility": "after_published" if result.scenario.hidden else "visible",
+    }

@@ -1,0 +1,1 @@
+"""The instructor's side: the handout, a whole class, and exports. Students' copies lack it."""

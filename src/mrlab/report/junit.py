@@ -1,0 +1,42 @@
+"""Writes results as JUnit XML, with a suite for each group."""
+
+from itertools import groupby
+from pathlib import Path
+from xml.etree.ElementTree import Element, ElementTree, SubElement
+
+from mrlab.results import Report, Result
+from mrlab.text import printable
+
+
+def write(file: Path, report: Report) -> None:
+    root = Element("testsuites", name="mrlab", attrib=_totals(report.results))
+    for group, members in groupby(report.results, lambda result: result.scenario.group):
+        results = list(members)
+        suite = SubElement(root, "testsuite", name=group, attrib=_totals(results))
+        for result in results:
+            case = SubElement(
+                suite,
+                "testcase",
+                name=result.scenario.name,
+                classname=group,
+                time=f"{result.seconds:.3f}",
+            )
+            if failure := result.failure:
+                # XML cannot hold most control characters, even escaped.
+                node = SubElement(
+                    case, "failure", type=failure.cause.label, message=printable(failure.seen)
+                )
+                node.text = result.explanation()
+            elif result.status == "skipped":
+                SubElement(case, "skipped", message=result.skipped_because)
+    ElementTree(root).write(file, encoding="utf-8", xml_declaration=True)
+
+
+def _totals(results: list[Result]) -> dict[str, str]:
+    statuses = [result.status for result in results]
+    return {
+        "tests": str(len(results)),
+        "failures": str(statuses.count("failed")),
+        "skipped": str(statuses.count("skipped")),
+        "time": f"{sum(result.seconds for result in results):.3f}",
+    }
