@@ -54,7 +54,7 @@ test: ## Install what is missing, and run the kit's own tests
 	@ctest --test-dir build --output-on-failure --parallel 4
 	@$(PYTEST) -m "not slow"
 
-test-slow: ## Test the timeline in a browser, the handout's commands, and the autograders
+test-slow: ## The slower tests: the timeline in a browser, the handout's commands, the autograders
 	@.ci/install-packages lab engine test docs
 	@$(PYTEST) -m slow
 

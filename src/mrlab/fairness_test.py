@@ -38,6 +38,7 @@ def test_a_limit_fails_the_test_and_the_grader_carries_on(grade, reference_with,
     assert limit in run.tests["wc"]["message"]
 
 
+@pytest.mark.slow
 def test_tasks_that_outlast_a_short_timeout_get_a_longer_one(grade, tmp_path):
     """This design ignores a late report, so with every map late it would never finish."""
     folder = shutil.copytree(VARIANTS / "attempt-numbers", tmp_path / "slow")

@@ -80,6 +80,7 @@ def test_what_a_running_submission_can_do(grade, reference_with, secrets, kind, 
     assert confined.report["isolation"] == kind
 
 
+@pytest.mark.slow
 def test_the_compiler_cannot_read_the_checkout_even_through_its_cache(
     grade, reference_with, secrets, kind
 ):
@@ -97,6 +98,7 @@ def test_the_grader_does_not_read_through_a_link_for_it(grade, reference_with, s
     assert "secret text" not in run.stdout
 
 
+@pytest.mark.slow
 def test_workers_have_different_process_ids(grade, kind):
     """This design names its temporary files by getpid()."""
     options = ["--submission", VARIANTS / "slow-and-plain", "many-tasks", "reduces-overlap"]

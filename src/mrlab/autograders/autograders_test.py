@@ -13,6 +13,8 @@ import pytest
 from mrlab import catalogue
 from mrlab.paths import MUTANTS, REFERENCE, ROOT
 
+pytestmark = pytest.mark.slow
+
 RUBRIC = 'preset = "mit"\nhidden = ["crash"]\n'
 FORGERY = r"""
 #include <cstdio>
@@ -102,7 +104,6 @@ def test_the_kits_own_pull_requests_stay_green(repository, file):
     assert repository({file: b"// A change.\n"}).returncode == 0
 
 
-@pytest.mark.slow
 def test_the_gradescope_zip(mrlab, tmp_path):
     (tmp_path / "rubric.toml").write_text(RUBRIC)
     mrlab("export", "gradescope", "--rubric", "rubric.toml", "--out", "upload.zip")
@@ -130,7 +131,6 @@ def test_the_gradescope_zip(mrlab, tmp_path):
     assert "Time ran out" in results("--deadline", "1")["tests"][-1]["output"]
 
 
-@pytest.mark.slow
 def test_the_classroom50_bundle(mrlab, tmp_path):
     (tmp_path / "rubric.toml").write_text(RUBRIC)
     mrlab("export", "classroom50", "--rubric", "rubric.toml", "--out", "bundle")

@@ -31,6 +31,7 @@ def test_the_skeleton_stops_at_the_first_checkpoint_with_a_next_step(mrlab):
     assert "Checkpoint 2" not in run.stdout
 
 
+@pytest.mark.slow
 def test_the_explorer_prints_a_shortest_schedule(mrlab):
     (mutant,) = MUTANTS.glob("*-counted-twice.patch")
     run = mrlab("checkpoints", "--submission", mutant, "--from", "6")

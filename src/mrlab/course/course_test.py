@@ -90,6 +90,7 @@ def test_a_class_is_graded_resumed_replayed_and_exported(mrlab, grade, sent, tmp
     assert "todo(" in (tmp_path / "code/base/worker.cc").read_text()
 
 
+@pytest.mark.slow
 def test_shards_merge_into_the_whole_class(mrlab, sent, tmp_path):
     for index in "12":
         mrlab("grade-class", sent, "--out", index, "--shard", f"{index}/2", "--rubric", "wc.toml")

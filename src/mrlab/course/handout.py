@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mrlab import rubric, submission
 from mrlab.causes import GraderError
-from mrlab.paths import ROOT, SOLUTIONS, STUDENT
+from mrlab.paths import REFERENCE, ROOT, SOLUTIONS, STUDENT
 
 TEMPLATES = Path(__file__).parent / "templates"
 
@@ -64,12 +64,19 @@ def check_for_leaks(folder: Path) -> None:
         if file.suffix in (".cc", ".h", ".md", ".patch")
         for run in _runs(file)
     }
+    # A variant that grew from the skeleton still has parts of it. The reference has none.
+    for run in _all_runs(STUDENT) - _all_runs(REFERENCE):
+        secret.pop(run, None)
     names = [file.stem for file in SOLUTIONS.glob("mutants/*.patch")]
     for file in (file for file in folder.rglob("*") if file.is_file()):
         text = file.read_text(errors="replace")
         sources = [secret[run].relative_to(ROOT) for run in _runs(file) if run in secret]
         if found := [*sources, *(name for name in names if name in text)]:
             raise GraderError(f"{file.relative_to(folder)} would give away {found[0]}")
+
+
+def _all_runs(folder: Path) -> set[tuple[str, ...]]:
+    return {run for file in folder.rglob("*") if file.is_file() for run in _runs(file)}
 
 
 def _runs(file: Path) -> Iterator[tuple[str, ...]]:
