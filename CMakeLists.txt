@@ -17,6 +17,13 @@ endif()
 set(warnings -Wall -Wextra)
 add_compile_options(${warnings})
 
+# A conda environment's compiler needs that environment's libraries, and not the system's.
+cmake_path(GET CMAKE_CXX_COMPILER PARENT_PATH compiler_folder)
+if(EXISTS "${compiler_folder}/../conda-meta")
+  cmake_path(GET compiler_folder PARENT_PATH environment)
+  list(PREPEND CMAKE_PREFIX_PATH "${environment}")
+endif()
+
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(PkgConfig REQUIRED)

@@ -15,6 +15,8 @@ dependencies:
   - fmt
   - libhwy
   - libhwloc
+  - libxml2-devel
+  - zlib
   - libutf8proc
   - re2
   - gtest

@@ -1,7 +1,7 @@
 // Errors that name what was tried.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <stdexcept>

@@ -159,7 +159,9 @@ def _slowness_may_explain(job: Job, failure: Failure) -> bool:
         for attempt in job.tasks.all_attempts()
         if attempt.reported_at and not attempt.disturbed
     )
-    return outlasted or job.clock.lost > job.clock.now
+    # A reply that comes just after a short RPC timeout is lost too, and we cannot see that.
+    hasty = job.lossy and job.stretch == 1
+    return outlasted or hasty or job.clock.lost > job.clock.now
 
 
 STALLS = {

@@ -60,7 +60,8 @@ class Submission:
 
 
 def digest(parts: Iterable[str | bytes]) -> str:
-    hashes = b"".join(hashlib.sha256(os.fsencode(part)).digest() for part in parts)
+    encoded = (p.encode(errors="surrogateescape") if isinstance(p, str) else p for p in parts)
+    hashes = b"".join(hashlib.sha256(part).digest() for part in encoded)
     return hashlib.sha256(hashes).hexdigest()
 
 

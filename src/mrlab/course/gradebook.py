@@ -145,7 +145,9 @@ class Gradebook:
     def _cells(self, row: list[str]) -> dict[str, str]:
         named = zip(map(_plain, self.header), row, strict=True)
         return {
-            name: cell.strip()
+            name: re.sub(
+                r"^(\d+)[.,]0+$", r"\1", cell.strip()
+            )  # A spreadsheet may make 12.0 of an id.
             for name, cell in named
             if name in IDENTIFIERS[self.service] and cell.strip()
         }

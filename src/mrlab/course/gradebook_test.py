@@ -66,6 +66,11 @@ def test_moodle_however_it_was_saved(fill, separator):
     ]
 
 
+def test_an_id_that_a_spreadsheet_made_a_number_of_still_matches(fill):
+    lines, _ = fill(CANVAS.replace(",11,", ",11.0,"), "canvas", [record("x_11", 9, "11")])
+    assert lines[2] == '"One, Student",11.0,007,s1,A,9,4'
+
+
 def test_two_submissions_for_one_row_fill_nothing(fill):
     lines, problems = fill(MOODLE, "moodle", [record("s1", 1), record("007", 2)])
     assert lines[1].endswith(",-")

@@ -151,6 +151,16 @@ class Trap:
         """Catches no more."""
         self.room = 0
 
+    async def spare_last(self) -> None:
+        """Catches no more, kills all that it holds but the last, and lets that one go.
+
+        Released together they would race, and a buggy submission's score would be left to chance.
+        """
+        self.close()
+        for held in self.caught[:-1]:
+            await held.kill()
+        self.caught[-1].release()
+
     def release_all(self) -> None:
         """Catches no more, and lets go of those that it still holds."""
         self.close()

@@ -33,7 +33,7 @@ async def time_out_twice(job: Job, phase: Phase) -> None:
         await job.let_pass(0.55 * job.task_timeout)
         job.start_workers(1)  # A newcomer asks at once, however long an idle worker sleeps.
     await trap.catch(3)
-    trap.release_all()
+    await trap.spare_last()
     await job.finish()
 
 
@@ -54,11 +54,11 @@ async def done_stays_done(job: Job) -> None:
     """While one task of each phase stalls past the timeout, those that are done are left alone."""
     job.start(maps=2, reducers=2, timeouts_expire=True)
     traps = [job.hold(task, most=2) for task in (job.tasks.maps[0], job.tasks.reduces[0])]
-    job.start_workers(3)
+    job.start_workers(4)
     for trap in traps:
         await trap.catch(2)
         await job.let_pass(0.5 * job.task_timeout)
-        trap.release_all()
+        await trap.spare_last()
     await job.finish()
     for task in (job.tasks.maps[1], job.tasks.reduces[1]):
         first, *repeats = job.tasks.attempts[task]

@@ -3,6 +3,7 @@
 from mrlab import workloads
 from mrlab.harness.job import Job
 from mrlab.scenario import scenario
+from mrlab.scenarios.steps import answered
 
 
 async def crash_and_stall(job: Job) -> None:
@@ -11,11 +12,13 @@ async def crash_and_stall(job: Job) -> None:
         pairs += [(key * 20, value * 20) for key, value in pairs[:3]]
     job.prepare(workloads.from_pairs({**files, "empty.txt": []}, 3), timeouts_expire=True)
     job.start_coordinator()
-    mapping, reducing = job.hold("map", most=2), job.hold("reduce")
+    dying, sleeping = job.hold(job.tasks.maps[0]), job.hold(job.tasks.maps[1])
+    reducing = job.hold(job.tasks.reduces[1])
     job.start_workers(4)
-    await (await mapping).kill()
-    sleeper, reducer = await mapping.catch(2), await reducing
+    await (await dying).kill()
+    sleeper, reducer = await sleeping, await reducing
     sleeper.release()
+    await answered(job, sleeper.worker)
     await reducer.kill()
     await job.finish()
 

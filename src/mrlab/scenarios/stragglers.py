@@ -21,8 +21,9 @@ async def finish_one_task_twice(job: Job, phase: Phase) -> None:
     await answered(job, newer.worker)
     older.release()
     await unfinished.catch(2)  # Both have reported, and the phase has rightly gone on.
-    unfinished.release_all()
-    everyone.release_all()
+    (third,) = (held for held in everyone.caught if held not in (older, newer))
+    await third.kill()
+    await unfinished.spare_last()
     await job.finish()
 
 
@@ -57,7 +58,7 @@ async def late_map_report(job: Job) -> None:
     await reducing
     sleeper.release()
     await reducing.catch(2)  # The sleeper has reported, and the reduce still counts as unfinished.
-    reducing.release_all()
+    await reducing.spare_last()
     await job.finish()
 
 
