@@ -1,5 +1,6 @@
 #include "scheduler.h"
 
+#include <cassert>
 #include <utility>
 
 #include "kit/todo.h"
@@ -9,7 +10,9 @@ namespace mr {
 // A job has one map task for each file, and `reducers` reduce tasks (rule 1).
 Scheduler::Scheduler(std::vector<std::string> files, int reducers,
                      std::chrono::milliseconds task_timeout)
-    : files_(std::move(files)), reducers_(reducers), task_timeout_(task_timeout) {}
+    : files_(std::move(files)), reducers_(reducers), task_timeout_(task_timeout) {
+  assert(!files_.empty() && reducers_ > 0 && task_timeout_.count() > 0);
+}
 
 // Returns the next task for an idle worker, or nothing if there is none to give just now.
 // No reduce is given out before every map is done (rule 1). A task that has gone unreported for the

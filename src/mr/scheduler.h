@@ -23,8 +23,8 @@ class Scheduler {
 
  private:
   std::vector<std::string> files_;
-  [[maybe_unused]] int reducers_;
-  [[maybe_unused]] std::chrono::milliseconds task_timeout_;
+  int reducers_;
+  std::chrono::milliseconds task_timeout_;
   // What else must it remember about each task?
 };
 
