@@ -25,8 +25,9 @@ class Access:
 
     write: Sequence[Path]
     read: Sequence[Path] = ()
-    environment: dict[str, str] = field(default_factory=dict)  # All of it.
+    environment: dict[str, str] = field(default_factory=dict)
     index: int = 0  # Processes that work together must each have their own.
+    inherits: bool = False  # Whether it gets our environment too. Never for untrusted code.
 
 
 class Sandbox:
@@ -40,7 +41,7 @@ class Sandbox:
 
     def wrap(self, command: Command, access: Access) -> Command:
         settings = (f"{name}={value}" for name, value in access.environment.items())
-        return ["env", "-i", *settings, *command]
+        return ["env", *([] if access.inherits else ["-i"]), *settings, *command]
 
     def status(self, status: int) -> int:
         """Turns the exit status of a wrapped command into that of the command itself."""

@@ -3,15 +3,14 @@
 import asyncio
 import contextlib
 import math
-import os
-from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from random import Random
 
 from mrlab import workloads
-from mrlab.build import Programs, toolchain_environment
+from mrlab.build import Programs
 from mrlab.causes import Cause, Failure
 from mrlab.harness import inotify, watchdog
 from mrlab.harness.actors import Actor, Phase, Point, Task, Trap, Worker
@@ -19,20 +18,12 @@ from mrlab.harness.events import EventLog
 from mrlab.harness.network import Network
 from mrlab.harness.output import Output
 from mrlab.harness.probe import ProbeServer
+from mrlab.harness.programs import Starter
 from mrlab.harness.referee import Referee
 from mrlab.harness.tasks import Tasks
-from mrlab.launcher import Launcher, Process, kill_stray
-from mrlab.paths import PROBE, TSAN_SUPPRESSIONS
-from mrlab.sandbox import Access, Sandbox
+from mrlab.launcher import Launcher, kill_stray
+from mrlab.sandbox import Sandbox
 from mrlab.text import some
-
-SANITIZER_OPTIONS = {
-    "ASAN_OPTIONS": "detect_leaks=0:detect_stack_use_after_return=1:quarantine_size_mb=32",
-    "UBSAN_OPTIONS": "print_stacktrace=1",
-    "TSAN_OPTIONS": (
-        "halt_on_error=1:detect_deadlocks=0:report_thread_leaks=0:report_signal_unsafe=0"
-    ),
-}
 
 
 @dataclass
@@ -81,7 +72,7 @@ class Job:
         self.on_line: Callable[[str, str], None] | None = None  # Gets a name, and what it prints.
 
         self.host = host
-        self._programs = programs
+        self._starter = Starter(self, programs, sanitized)
         self._rules = rules
         self._sanitized = sanitized
         self._verdict: asyncio.Future[BaseException | None] = asyncio.Future()
@@ -90,7 +81,7 @@ class Job:
 
         self.tasks = Tasks(self)
         self.network = Network(self)
-        self._probe = ProbeServer(self)
+        self.probe = ProbeServer(self)
         self._referee = Referee(self)
         self._watch = host.watcher.watch(self.folder, self._referee.file_changed)
         self.prepare(workloads.Workload({}, {}, 1))
@@ -120,37 +111,16 @@ class Job:
         self.start_coordinator()
 
     def start_coordinator(self) -> None:
-        command: list[str | Path] = [self._programs.coordinator]
-        command += ["--endpoint", f"ipc://{self.network.socket}"]
-        command += ["--reducers", str(self.workload.reducers)]
-        command += ["--task-timeout", f"{self.task_timeout:g}", "--", *self.workload.files]
-        self.coordinator = Actor("the coordinator", self._launch(command, {}, 0))
+        self.coordinator = Actor("the coordinator", self._starter.coordinator())
         self._follow(self.coordinator)
         self.spawn(self.network.await_coordinator())
 
     def start_workers(self, count: int = 1) -> list[Worker]:
-        for index in range(len(self.workers), len(self.workers) + count):
-            settings: dict[str, str | Path] = {
-                "MRLAB_PROBE": str(self._probe.socket),
-                "MRLAB_TOKEN": self._probe.new_token(index),
-                "MRLAB_REDUCERS": str(self.workload.reducers),
-                "MRLAB_APP": self.workload.app or "",
-            }
-            if "MR_SEED" in os.environ:  # With one seed, crash.so would kill every worker alike.
-                settings["MR_SEED"] = f"{os.environ['MR_SEED']}/{index}"
-            if not self._sanitized:  # A sanitizer must be the first library.
-                link = self.home / PROBE.name  # LD_PRELOAD cannot take a path with a space.
-                if index == 0:
-                    link.symlink_to(self.host.sandbox.expose(PROBE))
-                settings["LD_PRELOAD"] = str(link)
-            command: list[str | Path] = [self._programs.worker]
-            command += ["--endpoint", f"ipc://{self.network.open_relay(index)}"]
-            command += ["--rpc-timeout", f"{self.rpc_timeout:g}", PROBE]
-            self.workers.append(
-                Worker(f"worker {index + 1}", self._launch(command, settings, index + 1))
-            )
+        first = len(self.workers)
+        for index in range(first, first + count):
+            self.workers.append(Worker(f"worker {index + 1}", self._starter.worker(index)))
             self._follow(self.workers[-1])
-        return self.workers[-count:]
+        return self.workers[first:]
 
     # Faults.
 
@@ -271,34 +241,6 @@ class Job:
         if not task.cancelled() and task.exception():
             self.decide(task.exception())
 
-    def _launch(
-        self, command: list[str | Path], settings: Mapping[str, str | Path], index: int
-    ) -> Process:
-        """Each Path in the command and the settings is a file of ours that the process may read."""
-        readable = [self.home]
-
-        def shown(word: str | Path) -> str:
-            if isinstance(word, str):
-                return word
-            readable.append(self.host.sandbox.expose(word))
-            return str(readable[-1])
-
-        environment = (
-            {**toolchain_environment(), "HOME": str(self.folder), "TMPDIR": str(self.home / "tmp")}
-            if self.supervised
-            else dict(os.environ)
-        )
-        if self._sanitized:
-            environment |= SANITIZER_OPTIONS
-            environment["TSAN_OPTIONS"] += f':suppressions="{shown(TSAN_SUPPRESSIONS)}"'
-        environment |= {name: shown(value) for name, value in settings.items()}
-        words = [shown(word) for word in command]
-        writable = [self.folder, self.network.socket.parent, self.home / "tmp"]
-        access = Access(writable, readable, environment, index)
-        return self.host.launcher.start(
-            words, access, {"fsize": watchdog.MOST_DISK} if self.supervised else {}
-        )
-
     def _follow(self, actor: Actor) -> None:
         self.log.add(actor.name, "start", "is started", notable=False)
         if self.on_line:
@@ -310,7 +252,7 @@ class Job:
     async def _clean_up(self) -> None:
         self.decide(None)
         self.host.watcher.forget(self._watch)
-        self._probe.close()
+        self.probe.close()
         self.network.close()
         for actor in self.actors:
             actor.process.kill()
