@@ -48,6 +48,7 @@ std::optional<typename Request::Reply> call_until_answered(kit::RpcClient& coord
 // whole, so two workers can run the same task at once (rule 9).
 void run_map_task(const kit::App& app, const Task& task) {
   std::vector<kit::RecordWriter> parts;
+  parts.reserve(task.reducers);
   for (int r = 0; r < task.reducers; ++r) parts.emplace_back(part_name(task.id, r));
   kit::map_file(app, task.file, [&](std::string_view key, std::string_view value) {
     parts[kit::ihash(key) % task.reducers].write(key, value);

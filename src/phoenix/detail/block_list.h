@@ -87,6 +87,7 @@ class alignas(64) BlockList {
   }
 
  private:
+  // NOLINTNEXTLINE(misc-redundant-expression): it takes sizeof and alignof for the same.
   static constexpr bool pooled = sizeof(T) <= BlockPool::block_bytes && alignof(T) <= 64;
 
   // The processor cannot guess where the next block is.
