@@ -32,10 +32,11 @@ build/build.ninja:
 	@ln -sf build/compile_commands.json .
 
 # The rest is for instructors and maintainers, and the handout leaves it out.
+PREFIX ?= /usr/local
 INPUT ?= README.md docs/*.md
 PYTEST = "$$(main/find-python pytest rich psutil msgpack tomli)" -B -m pytest -q
 
-.PHONY: solution demo handout test test-slow audit bench lint format
+.PHONY: solution demo handout test test-slow audit bench install package lint format
 
 solution: build/build.ninja ## As `make`, and the reference solution into build/solution
 	@$(BUILD) all solution
@@ -68,6 +69,14 @@ bench: ## Time the engine, on 4 GB of inputs made in build/bench (PEERS=DIR BOOK
 	@$(BUILD) phoenix mrsequential
 	@PYTHONPATH=src "$$(main/find-python numpy matplotlib psutil)" -B -m bench $(ONLY) \
 		$(if $(PEERS),--peers "$(PEERS)") $(if $(BOOKS),--books "$(BOOKS)")
+
+install: phoenix ## Install the one-machine runners, the apps and the library (PREFIX=DIR)
+	@$(BUILD) mrsequential mrstream
+	@cmake --install build --prefix "$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
+
+package: phoenix ## Make the same into a .deb, in build/
+	@.ci/install-packages --check package
+	@$(BUILD) package
 
 lint: ## Install the linters, and run them all
 	@.ci/install-packages lab engine test lint

@@ -1,5 +1,7 @@
-add_executable(mrsequential mrsequential.cc)
-target_link_libraries(mrsequential PRIVATE kit_cli)
+foreach(program mrsequential mrstream)
+  add_executable(${program} ${program}.cc)
+  target_link_libraries(${program} PRIVATE kit_cli)
+endforeach()
 
 if(TARGET phoenix)
   add_executable(mrphoenix EXCLUDE_FROM_ALL mrphoenix.cc)

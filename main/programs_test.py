@@ -15,6 +15,7 @@ COORDINATOR = BUILD / "solution" / "mrcoordinator"
 WORKER = BUILD / "solution" / "mrworker"
 WC = BUILD / "mrapps" / "wc.so"
 PHOENIX = BUILD / "bin" / "mrphoenix"
+STREAM = BUILD / "bin" / "mrstream"
 IN_ONE_PROCESS = [SEQUENTIAL, PHOENIX]
 
 
@@ -56,9 +57,10 @@ def refusal(process):
     return lines[0]
 
 
-@pytest.mark.parametrize("program", [*IN_ONE_PROCESS, COORDINATOR, WORKER])
+@pytest.mark.parametrize("program", [*IN_ONE_PROCESS, COORDINATOR, WORKER, STREAM])
 def test_help_and_wrong_arguments(start, program):
     assert "Usage" in subprocess.check_output([program, "--help"], text=True)
+    assert subprocess.check_output([program, "--version"], text=True).startswith("mrlab ")
     assert "--help" in refusal(start(program))
 
 
@@ -144,6 +146,22 @@ def test_mrphoenix_writes_the_same_bytes_as_mrsequential(start, tmp_path, app):
 def test_mrphoenix_names_the_first_bad_byte_whichever_thread_meets_one(start, tmp_path):
     (tmp_path / "in").write_bytes(b"ok " * 3000 + b"\xff " * 30_000)
     assert "in: byte 9000:" in refusal(start(PHOENIX, "--threads=8", "--chunk-bytes=99", WC, "in"))
+
+
+@pytest.mark.parametrize("app", ["wc", "indexer"])
+def test_mrstream_through_sort_gives_what_mrsequential_does(start, tmp_path, app):
+    texts = {"a b": "café the\r\nthe", "é": "The café " * 40_000, "empty": ""}
+    lines = []
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text)
+        settings = {"mapreduce_map_input_file": name}
+        mapped = subprocess.check_output([STREAM, "map", app], input=text.encode(), env=settings)
+        lines += mapped.splitlines(keepends=True)
+    reduced = subprocess.check_output(
+        [STREAM, "reduce", "--plain", app], input=b"".join(sorted(lines))
+    )
+    assert start(SEQUENTIAL, app, *texts).wait() == 0
+    assert sorted(reduced.decode().splitlines()) == output(tmp_path)
 
 
 def test_jobs_in_two_folders_find_their_own_workers(start, tmp_path):

@@ -1,7 +1,11 @@
 mrlab_library(kit
   SOURCES atomic_file.cc groups.cc input_file.cc map_file.cc output_folder.cc plugin.cc progress.cc
-          record_file.cc table/huge_pages.cc table/small_string.cc table/value_list.cc
+          record_file.cc streaming.cc table/huge_pages.cc table/small_string.cc table/value_list.cc
   LINKS fmt::fmt ${CMAKE_DL_LIBS})
+add_library(mrlab::kit ALIAS kit)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
 
 # RPC is apart, so that apps and the engine link no ZeroMQ.
 # msgpack's CMake package has had three names, and cppzmq often has none: look for the headers.
@@ -20,6 +24,7 @@ mrlab_library(kit_rpc
 find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
 add_library(kit_cli STATIC EXCLUDE_FROM_ALL command_line.cc)
 target_include_directories(kit_cli SYSTEM PRIVATE "${CLI11_INCLUDE_DIR}")
+target_compile_definitions(kit_cli PRIVATE "MRLAB_VERSION=\"${PROJECT_VERSION}\"")
 target_link_libraries(kit_cli PUBLIC kit)
 target_compile_options(kit_cli PRIVATE -O0 -g0)  # It runs once, and would take longest to compile.
 
@@ -30,6 +35,6 @@ if(MRLAB_TESTS)
   endforeach()
 endif()
 mrlab_test(kit_test
-  SOURCES files_test.cc groups_test.cc plugin_test.cc
+  SOURCES files_test.cc groups_test.cc plugin_test.cc streaming_test.cc
   LINKS kit NEEDS wc old_version no_reduce no_export)
 mrlab_test(rpc_test SOURCES rpc_test.cc LINKS kit_rpc)

@@ -15,7 +15,9 @@ struct CommandLine::Parser : CLI::App {
 };
 
 CommandLine::CommandLine(const std::string& description)
-    : parser_(std::make_unique<Parser>(description)) {}
+    : parser_(std::make_unique<Parser>(description)) {
+  parser_->set_version_flag("--version", "mrlab " MRLAB_VERSION);
+}
 CommandLine::~CommandLine() = default;
 
 void CommandLine::text(const std::string& name, std::string& value, const std::string& help,

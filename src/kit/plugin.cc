@@ -5,10 +5,27 @@
 #include "kit/error.h"
 
 namespace kit {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Ready-made apps lie at a fixed place from the program, installed or in the build folder.
+fs::path locate(const fs::path& path) {
+  if (path.has_parent_path() || path.has_extension()) return path;
+  std::error_code no_proc;
+  const fs::path top = fs::read_symlink("/proc/self/exe", no_proc).parent_path().parent_path();
+  for (const char* folder : {"lib/mrlab/apps", "mrapps"}) {
+    fs::path file = top / folder / (path.string() + ".so");
+    if (!no_proc && fs::exists(file)) return file;
+  }
+  return path;
+}
+
+}  // namespace
 
 const App& load_app(const std::filesystem::path& path) {
   // Given a bare name, dlopen would search the system's folders and not the current one.
-  const std::string absolute = std::filesystem::absolute(path);
+  const std::string absolute = fs::absolute(locate(path));
   void* library = dlopen(absolute.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
     std::string_view reason = dlerror();

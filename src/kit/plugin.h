@@ -8,6 +8,7 @@
 namespace kit {
 
 // Returns the app that `path` exports. It stays loaded until the process ends.
+// A bare name such as "wc" means the ready-made app of that name.
 // Throws, naming the cause, if the file is not an app or was built for another interface version.
 const App& load_app(const std::filesystem::path& path);
 

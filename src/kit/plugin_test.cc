@@ -14,6 +14,11 @@ TEST(Plugin, LoadsABareNameFromTheCurrentFolder) {
   EXPECT_NE(load_app("wc.so").combine, nullptr);
 }
 
+TEST(Plugin, FindsAReadyMadeAppByName) {
+  EXPECT_EQ(&load_app("wc"), &load_app(BUILD_DIR "/mrapps/wc.so"));
+  EXPECT_THAT(refusal("cw"), HasSubstr("cannot load cw"));
+}
+
 TEST(Plugin, SaysWhatIsWrongWithIt) {
   const TempFolder folder;
   EXPECT_THAT(refusal(folder / "absent.so"), HasSubstr("No such file"));

@@ -1,6 +1,10 @@
 mrlab_library(phoenix_engine
   SOURCES splitters.cc task_queues.cc team.cc thread_pool.cc topology.cc
   USES kit LINKS PkgConfig::hwloc Threads::Threads)
+add_library(mrlab::phoenix ALIAS phoenix_engine)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
 
 add_library(phoenix_program STATIC EXCLUDE_FROM_ALL program.cc)
 target_link_libraries(phoenix_program PUBLIC phoenix_engine kit_cli)

@@ -1,0 +1,49 @@
+// Runs an app's map or reduce between standard input and output, for Hadoop Streaming and its like.
+#include <cstdlib>
+#include <iostream>
+
+#include "kit/command_line.h"
+#include "kit/error.h"
+#include "kit/plugin.h"
+#include "kit/streaming.h"
+
+namespace {
+
+std::string input_name() {
+  for (const char* variable : {"mapreduce_map_input_file", "map_input_file"}) {
+    if (const char* name = std::getenv(variable)) return name;
+  }
+  return "-";
+}
+
+void run(const std::string& step, const kit::App& app, bool plain) {
+  const auto print = [&](std::string_view key, std::string_view value) {
+    std::cout << (plain ? fmt::format("{} {}\n", key, value) : kit::to_line(key, value));
+    if (!std::cout) kit::fail_to("write to", "standard output");
+  };
+  if (step == "map" && !plain) {
+    kit::stream_map(app, input_name(), std::cin, print);
+  } else if (step == "reduce") {
+    kit::stream_reduce(app, std::cin, print);
+  } else {
+    kit::fail("the step must be map, reduce, or reduce --plain");
+  }
+  if (!std::cout.flush()) kit::fail_to("write to", "standard output");
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  std::ios::sync_with_stdio(false);
+  std::cin.tie(nullptr);  // Or reading each line would flush the output.
+  std::string step;
+  std::string app;
+  bool plain = false;
+  kit::CommandLine command(
+      "Speaks Hadoop Streaming's line protocol. Map takes its input's name from the variable\n"
+      "mapreduce_map_input_file. Reduce needs its lines sorted, as by LC_ALL=C sort.");
+  command.text("STEP", step, "map or reduce");
+  command.text("APP.so", app, "The application");
+  command.flag("--plain", plain, "Have reduce write unescaped \"key value\" lines, as in mr-out-X");
+  return command.run(argc, argv, [&] { run(step, kit::load_app(app), plain); });
+}
