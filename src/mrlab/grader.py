@@ -152,16 +152,20 @@ class Grader:
 
 def _slowness_may_explain(job: Job, failure: Failure) -> bool:
     """Whether a timeout expired that the scenario did not mean to."""
-    if failure.cause not in STALLS:
+    if failure.cause in (Cause.STUB, Cause.LIMIT, Cause.SANITIZER, Cause.REPEATED_TOO_SOON):
         return False
+    stalled = failure.cause in STALLS
+    # In a stall, an attempt that was never reported is the stall itself.
+    end = 0 if stalled else job.log.closed_at or 0
     outlasted = any(
-        attempt.reported_at - attempt.asked_at > job.task_timeout
+        (attempt.reported_at or min(attempt.worker.ended_at or end, end)) - attempt.asked_at
+        > job.task_timeout
         for attempt in job.tasks.all_attempts()
-        if attempt.reported_at and not attempt.disturbed
+        if not attempt.disturbed
     )
-    # A reply that comes just after a short RPC timeout is lost too, and we cannot see that.
-    hasty = job.lossy and job.stretch == 1
-    return outlasted or hasty or job.clock.lost > job.clock.now
+    late_reply = job.stretch == 1 and job.network.slowest_answer > job.rpc_timeout / 2
+    stays = failure.cause in (Cause.COORDINATOR_STAYS, Cause.WORKER_STAYS)
+    return outlasted or (late_reply and not stays) or (stalled and job.clock.lost > job.clock.now)
 
 
 STALLS = {

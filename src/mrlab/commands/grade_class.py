@@ -47,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=options.positive,
         metavar="N",
         help="students at once",
-        default=max(1, min(math.floor(1.5 * machine.cpus()), machine.memory() >> 31)),
+        default=max(1, min(math.floor(machine.cpus()), machine.memory() >> 31)),
     )
 
 

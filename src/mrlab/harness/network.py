@@ -36,6 +36,8 @@ class Network:
         self.socket = job.home / "coordinator" / "socket"
         self.opened_at: float | None = None  # No task can have been given out before this.
         self.coordinator_hung_up = False
+        self.slowest_answer = 0.0  # As a worker may have seen it.
+        self._arrivals: dict[Worker, float] = {}
         self.dialled: set[int] = set()  # The workers that have tried to connect.
         self._job = job
         self._listeners: list[Listener] = []
@@ -78,6 +80,7 @@ class Network:
 
     async def _request(self, worker: Worker, message: Message) -> None:
         job = self._job
+        arrived = job.log.now() - job.clock.lateness
         worker.requests += 1
         if worker.requests == 1:
             job.note_progress()
@@ -93,6 +96,7 @@ class Network:
         job.log.add(worker.name, "request", f"calls {text}", message.is_report, whole)
 
         def send() -> None:
+            self._arrivals.setdefault(worker, arrived)
             worker.asked_at = job.log.now()
             worker.unanswered_since = worker.unanswered_since or worker.asked_at
             self.opened_at = self.opened_at or worker.asked_at
@@ -116,6 +120,8 @@ class Network:
         self._reporting.discard(worker)
         if message.is_report and worker.latest:
             worker.latest.acknowledged_at = self._job.log.now()
+        now = self._job.log.now() + self._job.clock.lateness
+        self.slowest_answer = max(self.slowest_answer, now - self._arrivals.pop(worker, now))
         worker.replies += 1
         worker.unanswered_since = None
         text, whole = message.decode()

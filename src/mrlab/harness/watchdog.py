@@ -25,12 +25,13 @@ MOST_FILES = 10_000
 def processor_use(*pids: int) -> tuple[float, float]:
     """Returns the seconds that their threads have run, and have waited for a processor."""
     ran = waited = 0
-    with contextlib.suppress(OSError, ValueError):
-        for thread in (thread for pid in pids for thread in os.scandir(f"/proc/{pid}/task")):
-            with open(f"{thread.path}/schedstat", "rb", buffering=0) as stats:  # noqa: PTH123
-                running, queued, _ = map(int, stats.read().split())
-            ran += running
-            waited += queued
+    for pid in pids:
+        with contextlib.suppress(OSError, ValueError):
+            for thread in os.scandir(f"/proc/{pid}/task"):
+                with open(f"{thread.path}/schedstat", "rb", buffering=0) as stats:  # noqa: PTH123
+                    running, queued, _ = map(int, stats.read().split())
+                ran += running
+                waited += queued
     return ran / 1e9, waited / 1e9
 
 
@@ -44,6 +45,7 @@ class FairClock:
     def __init__(self) -> None:
         self.now = 0.0
         self.lost = 0.0
+        self.lateness = 0.0  # Of the last tick.
         self._last_tick = time.monotonic()
         self._waited: dict[int, float] = {}
 
@@ -56,6 +58,7 @@ class FairClock:
         )
         self._waited = waited
         usable = min(elapsed, TICK)
+        self.lateness = elapsed - usable
         counted = max(usable - max(queued, 0), usable / 4)
         self.now += counted
         self.lost += elapsed - counted

@@ -1,9 +1,12 @@
 """How the processes behave, apart from getting the output right."""
 
+import os
+
 from mrlab import workloads
 from mrlab.causes import Cause, Failure
 from mrlab.harness.actors import Held, Phase, Point, Worker
 from mrlab.harness.job import Job
+from mrlab.harness.relay import Message
 from mrlab.harness.watchdog import processor_use
 from mrlab.scenario import scenario
 from mrlab.scenarios.steps import answered, run_undisturbed
@@ -17,21 +20,37 @@ async def time_out_twice(job: Job, phase: Phase) -> None:
     job.start(maps=1, reducers=1, timeouts_expire=True)
     job.tasks.forbid_early_repeats = True
     trap = job.hold(phase, most=3)
+    mapping = job.hold("map", Point.MAPPED, most=1 if phase == "reduce" else 0)
+
+    # Each worker's calls are kept back until its cue. So it asks at a moment of our choosing,
+    # however long it takes to start, and however long it sleeps when idle.
+    kept: dict[Worker, list[Message]] = {worker: [] for worker in job.start_workers(3)}
+
+    def carry(worker: Worker, request: Message) -> None:
+        if worker in kept:
+            kept[worker].append(request)
+        else:
+            request.deliver()
+
+    def cue(worker: Worker) -> None:
+        for request in kept.pop(worker):
+            request.deliver()
+
+    job.network.carry_request = carry
+    await job.until(lambda: all(kept.values()))
     # The phase starts late, which shows up a timer that runs from the start of the job.
-    if phase == "map":
-        await job.until(lambda: job.network.listening)
-        await job.let_pass(0.5 * job.task_timeout)
-        job.start_workers(1)
-    else:
-        mapping = job.hold("map", Point.MAPPED)
-        job.start_workers(1)
+    if phase == "reduce":
+        cue(job.workers[0])
         mapper = await mapping
         await job.let_pass(0.5 * job.task_timeout)
         mapper.release()
+    else:
+        await job.let_pass(0.5 * job.task_timeout)
+        cue(job.workers[0])
     for attempt in (1, 2):
         await trap.catch(attempt)
         await job.let_pass(0.55 * job.task_timeout)
-        job.start_workers(1)  # A newcomer asks at once, however long an idle worker sleeps.
+        cue(job.workers[attempt])
     await trap.catch(3)
     await trap.spare_last()
     await job.finish()
@@ -114,7 +133,7 @@ async def idle_worker(job: Job) -> None:
 
 async def watch_for_spinning(job: Job, worker: Worker) -> None:
     """A busy machine can hide spinning, but cannot fake it. So look again while there is doubt."""
-    for _ in range(5):
+    for _ in range(7):
         if not worker.alive or await looks_at_rest(job, worker):
             return
 
@@ -122,21 +141,20 @@ async def watch_for_spinning(job: Job, worker: Worker) -> None:
 async def looks_at_rest(job: Job, worker: Worker) -> bool:
     """Watches for a second. Raises if it spins, and returns whether it is far from doing so."""
     await job.until(lambda: job.pids_of(worker) or not worker.alive, at_most=1)
-    pids = job.pids_of(worker)
+    own = job.pids_of(worker)
+    everyone = [os.getpid(), *own, *job.pids_of(job.actors[0])]
     start, requests = job.log.now(), worker.requests
-    ran_before, waited_before = processor_use(*pids)
-    lost_before = job.clock.lost
+    ran_before, busy_before = processor_use(*own)[0], sum(processor_use(*everyone))
     await job.let_pass(1)
-    own_delay = job.clock.lost - lost_before
-    ran, waited = processor_use(*pids)
+    ran, busy = processor_use(*own)[0], sum(processor_use(*everyone))
     seconds = job.log.now() - start
     rate = (worker.requests - requests) / seconds
     share = (ran - ran_before) / seconds
     if rate > 1.1 * MOST_REQUESTS or share > 1.1 * MOST_PROCESSOR:
         seen = f"makes {rate:.0f} calls a second and uses {share:.0%} of a processor."
         raise Failure(Cause.SPINNING, f"{sentence(worker.name)}, which is idle, {seen}")
-    wanted = share + (waited - waited_before) / seconds
-    return wanted < MOST_PROCESSOR and (rate < MOST_REQUESTS / 10 or own_delay < 0.1)
+    # While a worker spins, either it, the coordinator or our relay always wants a processor.
+    return busy - busy_before < 0.6 * seconds
 
 
 @scenario("conduct", rules=[8])
