@@ -15,7 +15,7 @@ PROJECT, FETCH = re.findall(
 JOB = re.search(r"```cpp\n(.*?)```", (ROOT / "docs/phoenix.md").read_text(), re.DOTALL)[1]
 APP = """#include "kit/app.h"
 static void map(std::string_view, std::string_view text, kit::Emit emit) { emit("text", text); }
-static std::string reduce(std::string_view, kit::Values& values) { return std::string(*values.begin()); }
+static std::string reduce(std::string_view, kit::Values& all) { return std::string(*all.begin()); }
 MR_APP(.map = map, .reduce = reduce)
 """
 
