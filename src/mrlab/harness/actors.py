@@ -36,7 +36,6 @@ class Attempt:
     started_at: float
     mapped_at: float | None = None  # When the app's map returned.
     reported_at: float | None = None  # When the worker next called the coordinator.
-    acknowledged_at: float | None = None  # When the coordinator answered that.
     renames: int = 0
     keys: set[tuple[bytes, int]] = field(default_factory=set)  # Those reduced so far.
     disturbed: bool = False  # Whether the grader held it up.

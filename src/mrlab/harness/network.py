@@ -118,8 +118,6 @@ class Network:
     async def _reply(self, worker: Worker, message: Message) -> None:
         message = replace(message, is_report=worker in self._reporting)
         self._reporting.discard(worker)
-        if message.is_report and worker.latest:
-            worker.latest.acknowledged_at = self._job.log.now()
         now = self._job.log.now() + self._job.clock.lateness
         self.slowest_answer = max(self.slowest_answer, now - self._arrivals.pop(worker, now))
         worker.replies += 1

@@ -71,7 +71,7 @@ class Tasks:
             # The same attempt goes on. If we took a call for its report, that was a heartbeat.
             if worker.attempt is None:
                 worker.attempt = latest
-                latest.reported_at = latest.acknowledged_at = None
+                latest.reported_at = None
             latest.keys.add((key, size))
             resume(False)
         else:

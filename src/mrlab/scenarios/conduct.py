@@ -9,7 +9,7 @@ from mrlab.harness.job import Job
 from mrlab.harness.relay import Message
 from mrlab.harness.watchdog import processor_use
 from mrlab.scenario import scenario
-from mrlab.scenarios.steps import answered, run_undisturbed
+from mrlab.scenarios.steps import PHASES, answered, run_undisturbed
 from mrlab.text import sentence
 
 MOST_REQUESTS = 500
@@ -72,19 +72,26 @@ async def reduce_timeout(job: Job) -> None:
 async def done_stays_done(job: Job) -> None:
     """While one task of each phase stalls past the timeout, those that are done are left alone."""
     job.start(maps=2, reducers=2, timeouts_expire=True)
-    traps = [job.hold(task, most=2) for task in (job.tasks.maps[0], job.tasks.reduces[0])]
-    job.start_workers(4)
-    for trap in traps:
-        await trap.catch(2)
-        await job.let_pass(0.5 * job.task_timeout)
-        await trap.spare_last()
-    await job.finish()
-    for task in (job.tasks.maps[1], job.tasks.reduces[1]):
-        first, *repeats = job.tasks.attempts[task]
-        in_good_time = job.tasks.earliest_start(task.phase) + 0.5 * job.task_timeout
-        if repeats and first.acknowledged_at and first.acknowledged_at < in_good_time:
-            seen = f"{sentence(task)} is run again, though {first.worker.name} reported it in time."
+    job.start_workers(1)
+    for phase in PHASES:
+        starts = job.hold(phase, most=2)
+        done = await starts
+        done.release()
+        # That the only worker has moved on proves, as no single call could, that it has reported.
+        stalled = await starts.catch(2)
+        in_time = stalled.since < job.tasks.earliest_start(phase) + 0.7 * job.task_timeout
+        repeating = job.hold(stalled.task)
+        job.start_workers(2)
+        repeat = await repeating
+        await job.let_pass(0.3 * job.task_timeout)
+        if in_time and stalled.task != done.task and len(job.tasks.attempts[done.task]) > 1:
+            seen = f"{sentence(done.task)} is run again, though it was reported in time."
             raise Failure(Cause.REPEATED_WHEN_DONE, seen)
+        for worker in job.workers:
+            if worker.alive and worker is not repeat.worker:
+                await job.kill(worker)
+        repeat.release()
+    await job.finish()
 
 
 @scenario("conduct", rules=[6])
