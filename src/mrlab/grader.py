@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import shutil
 import tempfile
-import time
 from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -36,7 +35,9 @@ class Grader:
         self.scratch = scratch
         self.keep_in: Path | None = KEPT
         at_once = min(TESTS_FOR_EACH_CPU * machine.cpus(), machine.memory() / watchdog.MOST_MEMORY)
-        self._slots = asyncio.Semaphore(max(2, int(at_once)))
+        self._at_once = max(2, int(at_once))
+        self._slots = asyncio.Semaphore(self._at_once)
+        self._queue = asyncio.Lock()
 
     async def grade(
         self,
@@ -87,8 +88,7 @@ class Grader:
                     "This host cannot run that sanitizer, so the test is left out of the score."
                 )
                 return Result(test, seed, "skipped", skipped_because=reason, counts=False)
-            async with self._slots:
-                result = await self._run(programs, test, seed)
+            result = await self._run(programs, test, seed)
             at_stub = result.failure and result.failure.cause is Cause.STUB
             if at_stub and (stub := submission.first_stub()):
                 seen = f"There are stubs left. The first to fill in is {stub}."
@@ -111,23 +111,39 @@ class Grader:
         return await self.builder.build(submission, flavour)
 
     async def _run(self, programs: Programs, test: Scenario, seed: int) -> Result:
-        started = time.monotonic()
+        seconds = 0.0
+        alone = False
         for stretch in STRETCHES:
-            with tempfile.TemporaryDirectory(dir=self.scratch, ignore_cleanup_errors=True) as home:
+            async with self._turn(alone) as home:
                 rng = Random(f"{seed} {test.name}")
                 sanitized = test.flavour != "plain"
-                job = Job(self.host, programs, Path(home), rng, test.rules, stretch, sanitized)
+                job = Job(self.host, programs, home, rng, test.rules, stretch, sanitized)
                 try:
                     await job.run(test.story)
                 except Failure as failure:
                     self._check_own_disk(failure)
-                    if stretch != STRETCHES[-1] and _slowness_may_explain(job, failure):
-                        continue
-                    seconds = time.monotonic() - started
-                    kept = self._keep(job, test, failure)
-                    return Result(test, seed, "failed", seconds, failure, Trace.of(job), kept)
+                    if stretch == STRETCHES[-1] or not _slowness_may_explain(job, failure):
+                        seconds += job.log.now()
+                        kept = self._keep(job, test, failure)
+                        return Result(test, seed, "failed", seconds, failure, Trace.of(job), kept)
+                    job.inconclusive = True
+                else:
+                    # Where no timeout expires, longer ones cannot help, but a quiet machine can.
+                    alone = job.inconclusive and (stretch > 1 or not job.timeouts_expire)
+                seconds += job.log.now()
+            if not job.inconclusive:
                 break
-        return Result(test, seed, "passed", time.monotonic() - started, trace=Trace.of(job))
+        return Result(test, seed, "passed", seconds, trace=Trace.of(job))
+
+    @contextlib.asynccontextmanager
+    async def _turn(self, alone: bool) -> AsyncIterator[Path]:
+        """Waits until a test may run, and gives it a folder."""
+        async with contextlib.AsyncExitStack() as held:
+            async with self._queue:
+                for _ in range(self._at_once if alone else 1):
+                    await held.enter_async_context(self._slots)
+            home = tempfile.TemporaryDirectory(dir=self.scratch, ignore_cleanup_errors=True)
+            yield Path(held.enter_context(home))
 
     def _check_own_disk(self, failure: Failure) -> None:
         if failure.cause is not Cause.LIMIT and shutil.disk_usage(self.scratch).free < 1 << 20:

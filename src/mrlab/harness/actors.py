@@ -79,6 +79,7 @@ class Worker(Actor):
     requests: int = 0
     replies: int = 0
     asked_at: float = 0
+    answered_at: float = 0
     unanswered_since: float | None = None
     attempt: Attempt | None = None  # Until it is reported.
     latest: Attempt | None = None  # Also after that.

@@ -68,6 +68,7 @@ class Job:
         self.coordinator: Actor | None = None
         self.workers: list[Worker] = []
         self.expecting: Failure | None = None  # The scenario's own account of a hang.
+        self.inconclusive = False  # The machine was too slow for a pass to prove anything.
         self.lossy = False
         self.on_line: Callable[[str, str], None] | None = None  # Gets a name, and what it prints.
 

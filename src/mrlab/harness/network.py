@@ -37,7 +37,6 @@ class Network:
         self.opened_at: float | None = None  # No task can have been given out before this.
         self.coordinator_hung_up = False
         self.slowest_answer = 0.0  # As a worker may have seen it.
-        self._arrivals: dict[Worker, float] = {}
         self.dialled: set[int] = set()  # The workers that have tried to connect.
         self._job = job
         self._listeners: list[Listener] = []
@@ -96,9 +95,8 @@ class Network:
         job.log.add(worker.name, "request", f"calls {text}", message.is_report, whole)
 
         def send() -> None:
-            self._arrivals.setdefault(worker, arrived)
             worker.asked_at = job.log.now()
-            worker.unanswered_since = worker.unanswered_since or worker.asked_at
+            worker.unanswered_since = worker.unanswered_since or arrived
             self.opened_at = self.opened_at or worker.asked_at
             if message.is_report:
                 self._reporting.add(worker)
@@ -118,8 +116,11 @@ class Network:
     async def _reply(self, worker: Worker, message: Message) -> None:
         message = replace(message, is_report=worker in self._reporting)
         self._reporting.discard(worker)
-        now = self._job.log.now() + self._job.clock.lateness
-        self.slowest_answer = max(self.slowest_answer, now - self._arrivals.pop(worker, now))
+        worker.answered_at = self._job.log.now()
+        felt_at = worker.answered_at + self._job.clock.lateness
+        self.slowest_answer = max(
+            self.slowest_answer, felt_at - (worker.unanswered_since or felt_at)
+        )
         worker.replies += 1
         worker.unanswered_since = None
         text, whole = message.decode()

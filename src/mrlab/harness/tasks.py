@@ -43,6 +43,10 @@ class Tasks:
             return self._job.network.opened_at or 0
         return max(map(self._mapped_at, self.maps))
 
+    def earliest_repeat(self, phase: Phase, number: int) -> float:
+        """A task that is given out again for the `number`th time before this breaks rule 5."""
+        return self.earliest_start(phase) + (number - TIMEOUT_TOLERANCE) * self._job.task_timeout
+
     def start_map(self, worker: Worker, name: str, size: int, resume: Resume) -> None:
         task = Task("map", name)
         if self._job.supervised:
@@ -159,11 +163,12 @@ class Tasks:
         job = self._job
         first, last = self.attempts[task][0], self.attempts[task][-1]
         repeats = len(self.attempts[task]) - 1
-        waited = last.started_at - self.earliest_start(task.phase)
-        if repeats and waited < (repeats - TIMEOUT_TOLERANCE) * job.task_timeout:
+        told_at = last.worker.answered_at or last.started_at
+        if repeats and told_at < self.earliest_repeat(task.phase, repeats):
+            waited = told_at - self.earliest_start(task.phase)
             raise Failure(
                 Cause.REPEATED_TOO_SOON,
-                f"{sentence(last.worker.name)} starts attempt {repeats + 1} at {task} at most"
+                f"{sentence(last.worker.name)} gets attempt {repeats + 1} at {task} at most"
                 f" {waited:.2f} s after {first.worker.name} got it. Nobody reported a failure, and"
                 f" --task-timeout is {job.task_timeout:g} s.",
             )

@@ -47,11 +47,19 @@ async def time_out_twice(job: Job, phase: Phase) -> None:
     else:
         await job.let_pass(0.5 * job.task_timeout)
         cue(job.workers[0])
+    lost_before, asked_in_time = job.clock.lost, True
     for attempt in (1, 2):
         await trap.catch(attempt)
-        await job.let_pass(0.55 * job.task_timeout)
-        cue(job.workers[attempt])
+        # The next worker asks after more than half a timeout, but while a repeat is still early.
+        allowed_at = job.tasks.earliest_repeat(phase, attempt)
+        spare = (allowed_at - job.log.now()) / job.task_timeout - 0.1
+        await job.let_pass(min(0.55, spare) * job.task_timeout)
+        asker = job.workers[attempt]
+        cue(asker)
+        await answered(job, asker, at_most=0.2 * job.task_timeout)
+        asked_in_time &= spare >= 0.55 and 0 < asker.answered_at < allowed_at
     await trap.catch(3)
+    job.inconclusive = not asked_in_time and job.clock.lost - lost_before > 0.1 * job.task_timeout
     await trap.spare_last()
     await job.finish()
 
@@ -80,6 +88,7 @@ async def done_stays_done(job: Job) -> None:
         # That the only worker has moved on proves, as no single call could, that it has reported.
         stalled = await starts.catch(2)
         in_time = stalled.since < job.tasks.earliest_start(phase) + 0.7 * job.task_timeout
+        job.inconclusive |= not in_time and job.clock.lost > 0.1 * job.task_timeout
         repeating = job.hold(stalled.task)
         job.start_workers(2)
         repeat = await repeating
@@ -140,9 +149,10 @@ async def idle_worker(job: Job) -> None:
 
 async def watch_for_spinning(job: Job, worker: Worker) -> None:
     """A busy machine can hide spinning, but cannot fake it. So look again while there is doubt."""
-    for _ in range(7):
+    for _ in range(5):
         if not worker.alive or await looks_at_rest(job, worker):
             return
+    job.inconclusive = True
 
 
 async def looks_at_rest(job: Job, worker: Worker) -> bool:

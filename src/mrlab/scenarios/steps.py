@@ -14,11 +14,11 @@ async def run_undisturbed(job: Job, workload: Workload, workers: int = 3) -> Non
     await job.finish()
 
 
-async def answered(job: Job, worker: Worker) -> None:
+async def answered(job: Job, worker: Worker, at_most: float = 1) -> None:
     """Waits for the next reply to this worker, but not long: a coordinator may defer it."""
     before = worker.replies
     await job.until(lambda: worker.requests or not worker.alive)
-    await job.until(lambda: worker.replies > before or not worker.alive, at_most=1)
+    await job.until(lambda: worker.replies > before or not worker.alive, at_most)
 
 
 async def hold_at_commit(job: Job, phase: Phase, point: Point) -> Held:
