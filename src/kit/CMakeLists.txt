@@ -18,7 +18,7 @@ target_include_directories(rpc_dependencies SYSTEM INTERFACE
 target_compile_definitions(rpc_dependencies INTERFACE MSGPACK_NO_BOOST)
 target_link_libraries(rpc_dependencies INTERFACE PkgConfig::zmq Threads::Threads)
 mrlab_library(kit_rpc
-  SOURCES rpc/client.cc rpc/endpoint.cc rpc/message.cc rpc/server.cc
+  SOURCES rpc/client.cc rpc/endpoint.cc rpc/key.cc rpc/message.cc rpc/server.cc
   USES kit LINKS rpc_dependencies)
 
 find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
@@ -37,4 +37,4 @@ endif()
 mrlab_test(kit_test
   SOURCES files_test.cc groups_test.cc plugin_test.cc streaming_test.cc
   LINKS kit NEEDS wc old_version no_reduce no_export)
-mrlab_test(rpc_test SOURCES rpc_test.cc LINKS kit_rpc)
+mrlab_test(rpc_test SOURCES rpc_test.cc rpc/key_test.cc LINKS kit_rpc)

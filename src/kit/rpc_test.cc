@@ -176,7 +176,10 @@ TEST_F(Rpc, RefusesEndpointsThatWouldDoHarm) {
   EXPECT_THAT(refusal("ipc://" + folder.write("thesis", "precious")), HasSubstr("not a socket"));
   EXPECT_EQ(std::filesystem::file_size(folder / "thesis"), 8);
   EXPECT_THAT(refusal("ipc://" + folder / std::string(108, 'x')), HasSubstr("longer than 107"));
-  EXPECT_THAT(error_of([] { socket_file("tcp://*:5555"); }), HasSubstr("neither"));
+  for (const char* open_to_all : {"tcp://*:5555", "tcp://127.0.0.1:0;192.0.2.1:5555"}) {
+    EXPECT_THAT(error_of([&] { Endpoint{open_to_all}; }), HasSubstr("needs --key-file"));
+  }
+  EXPECT_THAT(error_of([] { Endpoint{"udp://127.0.0.1:5555"}; }), HasSubstr("neither"));
 }
 
 TEST(Endpoint, DependsOnTheFolderAndNotOnItsSpelling) {

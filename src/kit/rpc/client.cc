@@ -6,6 +6,7 @@
 #include "kit/error.h"
 #include "kit/rpc.h"
 #include "kit/rpc/endpoint.h"
+#include "kit/rpc/key.h"
 #include "kit/rpc/sockets.h"
 
 namespace kit {
@@ -40,22 +41,26 @@ class Reached {
 class RpcClient::Connection {
  public:
   Connection(const std::string& endpoint, std::chrono::milliseconds timeout)
-      : endpoint_(endpoint), file_(socket_file(endpoint)), timeout_(timeout) {
+      : endpoint_(endpoint), timeout_(timeout) {
     socket_.set(zmq::sockopt::linger, 0);
     socket_.set(zmq::sockopt::req_relaxed, 1);    // May send again after a timeout...
     socket_.set(zmq::sockopt::req_correlate, 1);  // ...and then ignores the earlier reply.
     socket_.set(zmq::sockopt::reconnect_ivl, 5);
     socket_.set(zmq::sockopt::reconnect_ivl_max, 50);
     socket_.set(zmq::sockopt::maxmsgsize, static_cast<std::int64_t>(max_message_size));
-    const int events = ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_DISCONNECTED;
+    sockets::notice_vanished_hosts(socket_);
+    if (endpoint_.key_file) Key(*endpoint_.key_file).secure_client(socket_);
+
+    const int events = ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_DISCONNECTED |
+                       ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL;
     if (zmq_socket_monitor(socket_.handle(), "inproc://monitor", events) != 0) {
-      fail_to("monitor", endpoint);
+      fail_to("monitor", endpoint_.address);
     }
     try {
       sockets::despite_signals([&] { monitor_.connect("inproc://monitor"); });
-      sockets::despite_signals([&] { socket_.connect(endpoint); });
+      sockets::despite_signals([&] { socket_.connect(endpoint_.address); });
     } catch (const zmq::error_t& error) {
-      fail("cannot connect to {}: {}", endpoint, error.what());
+      fail("cannot connect to {}: {}", endpoint_.address, error.what());
     }
   }
 
@@ -88,17 +93,30 @@ class RpcClient::Connection {
     while (const auto message = sockets::receive(monitor_)) {
       std::uint16_t event = 0;
       std::memcpy(&event, message->data(), sizeof event);
-      if (event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED && server_ == Server::awaited)
+      if (server_ == Server::up && event == ZMQ_EVENT_DISCONNECTED) server_ = Server::gone;
+      if (server_ != Server::awaited) continue;
+      if (event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED) {
         server_ = Server::up;
-      if (event == ZMQ_EVENT_DISCONNECTED && server_ == Server::up) server_ = Server::gone;
+      } else if (!endpoint_.file) {
+        note_failed_handshake(event);
+      }
     }
+  }
+
+  // A server that cannot read our greeting just hangs up. So does one that dies, but only once.
+  void note_failed_handshake(std::uint16_t event) {
+    constexpr int most_hang_ups = 3;
+    const bool has_key = endpoint_.key_file.has_value();
+    if (event == ZMQ_EVENT_DISCONNECTED && (!has_key || ++hang_ups_ < most_hang_ups)) return;
+    fail("the coordinator at {} refuses {}: give both the same --key-file", endpoint_.address,
+         has_key ? "the key in " + *endpoint_.key_file : "a worker without a key");
   }
 
   bool appears_within(Clock::duration patience) {
     const auto deadline = Clock::now() + patience;
     while (server_ == Server::awaited && sockets::wait({&monitor_}, deadline)) read_monitor();
     if (server_ == Server::awaited) return false;
-    Reached::add(endpoint_);
+    Reached::add(endpoint_.address);
     return true;
   }
 
@@ -106,21 +124,23 @@ class RpcClient::Connection {
     const auto just_before = std::chrono::system_clock::now() - 1s;
     if (appears_within(3s)) return;
     // A short job can be over before its last worker has started.
-    if (Reached::contains(endpoint_) || (file_ && SocketClaim::used_since(*file_, just_before))) {
+    if (Reached::contains(endpoint_.address) ||
+        (endpoint_.file && SocketClaim::used_since(*endpoint_.file, just_before))) {
       std::fputs("the coordinator has already left\n", stderr);
       server_ = Server::gone;
       return;
     }
     std::fputs("waiting for a coordinator to start...\n", stderr);
     if (!appears_within(57s)) {
-      fail("no coordinator came up at {} within a minute: start one in this folder", endpoint_);
+      fail("no coordinator came up at {} within a minute: start one in this folder",
+           endpoint_.address);
     }
   }
 
-  std::string endpoint_;
-  std::optional<std::string> file_;
+  Endpoint endpoint_;
   std::chrono::milliseconds timeout_;
   Server server_ = Server::awaited;
+  int hang_ups_ = 0;
   zmq::context_t context_;
   zmq::socket_t socket_{context_, zmq::socket_type::req};
   zmq::socket_t monitor_{context_, zmq::socket_type::pair};

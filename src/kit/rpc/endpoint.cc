@@ -10,6 +10,10 @@
 namespace kit {
 namespace {
 
+constexpr std::string_view ipc = "ipc://";
+constexpr std::string_view tcp = "tcp://";
+constexpr std::string_view key_mark = " key-file=";
+
 std::string lock_file(const std::string& socket) { return socket + ".lock"; }
 
 }  // namespace
@@ -30,18 +34,31 @@ std::string default_endpoint() {
   return fmt::format("ipc://{}/{:x}-{:x}", folder, status.st_dev, status.st_ino);
 }
 
-std::optional<std::string> socket_file(const std::string& endpoint) {
-  constexpr std::string_view ipc = "ipc://";
-  if (endpoint.starts_with("tcp://127.0.0.1:") && endpoint.find(';') == std::string::npos) {
-    return std::nullopt;
+std::string with_key_file(const std::string& endpoint, const std::string& key_file) {
+  if (!endpoint.starts_with(tcp)) fail("--key-file needs --endpoint tcp://HOST:PORT");
+  return fmt::format("{}{}{}", endpoint, key_mark, key_file);
+}
+
+Endpoint::Endpoint(const std::string& text) : address(text) {
+  if (text.starts_with(tcp)) {
+    if (const std::size_t mark = text.find(key_mark); mark != std::string::npos) {
+      address = text.substr(0, mark);
+      key_file = text.substr(mark + key_mark.size());
+    }
+    // After a semicolon comes the real destination.
+    const bool loopback =
+        address.starts_with("tcp://127.0.0.1:") && address.find(';') == std::string::npos;
+    if (!loopback && !key_file) {
+      fail("{} needs --key-file FILE: only tcp://127.0.0.1:PORT works without a key", address);
+    }
+    return;
   }
-  const std::string file = endpoint.starts_with(ipc) ? endpoint.substr(ipc.size()) : "";
-  if (file.empty() || file[0] == '@' || file[0] == '*') {
-    fail("the endpoint {} is neither ipc://FILE nor tcp://127.0.0.1:PORT", endpoint);
+  file = text.starts_with(ipc) ? text.substr(ipc.size()) : "";
+  if (file->empty() || file->starts_with('@') || file->starts_with('*')) {
+    fail("the endpoint {} is neither ipc://FILE nor tcp://HOST:PORT", text);
   }
   constexpr std::size_t longest = sizeof(sockaddr_un::sun_path) - 1;
-  if (file.size() > longest) fail("the path in {} is longer than {} bytes", endpoint, longest);
-  return file;
+  if (file->size() > longest) fail("the path in {} is longer than {} bytes", text, longest);
 }
 
 SocketClaim::SocketClaim(std::string file) : file_(std::move(file)) {

@@ -13,9 +13,19 @@ namespace kit {
 // under /tmp, as a socket's path must be short, and many shared folders cannot hold one.
 std::string default_endpoint();
 
-// Returns the file of an ipc:// endpoint, or nothing for tcp://127.0.0.1:PORT.
-// Throws for anything else: nothing here authenticates a peer on another host.
-std::optional<std::string> socket_file(const std::string& endpoint);
+// Returns an endpoint that also names its key file. Code that only passes the endpoint on, to an
+// RpcServer or an RpcClient, then needs no change to run across hosts.
+std::string with_key_file(const std::string& endpoint, const std::string& key_file);
+
+// An endpoint, taken apart.
+struct Endpoint {
+  // Throws unless it is ipc://FILE, tcp://127.0.0.1:PORT, or tcp://HOST:PORT with a key file.
+  explicit Endpoint(const std::string& text);
+
+  std::string address;                  // As ZeroMQ takes it.
+  std::optional<std::string> file;      // The socket of an ipc:// endpoint.
+  std::optional<std::string> key_file;  // See key.h.
+};
 
 // The sole right to listen on a socket file. ZeroMQ by itself lets a second server take over the
 // path, and even replaces a regular file.

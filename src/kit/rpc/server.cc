@@ -6,6 +6,7 @@
 #include "kit/error.h"
 #include "kit/rpc.h"
 #include "kit/rpc/endpoint.h"
+#include "kit/rpc/key.h"
 #include "kit/rpc/sockets.h"
 
 namespace kit {
@@ -13,6 +14,7 @@ namespace kit {
 struct RpcServer::State {
   std::optional<SocketClaim> claim;  // First, so that it outlasts the socket.
   zmq::context_t context;
+  std::optional<Doorkeeper> doorkeeper;
   zmq::socket_t socket{context, zmq::socket_type::rep};
   std::map<std::string, Method> methods;
 
@@ -35,27 +37,33 @@ struct RpcServer::State {
 };
 
 RpcServer::RpcServer(const std::string& endpoint) : state_(std::make_unique<State>()) {
+  const auto [address, file, key_file] = Endpoint(endpoint);
   zmq::socket_t& socket = state_->socket;
-  socket.set(zmq::sockopt::linger,
-             1000);  // Long enough for the last reply; the default is forever.
+  constexpr int for_the_last_reply = 1000;  // Milliseconds. The default is for ever.
+  socket.set(zmq::sockopt::linger, for_the_last_reply);
   socket.set(zmq::sockopt::maxmsgsize, static_cast<std::int64_t>(max_message_size));
+  sockets::notice_vanished_hosts(socket);
 
-  const auto file = socket_file(endpoint);
+  if (key_file) {
+    const Key key(*key_file);
+    state_->doorkeeper.emplace(state_->context, key);
+    key.secure_server(socket);
+  }
   if (file) {
     state_->claim.emplace(*file);
     // The file's mode would leave a gap between bind and chmod, so ask who is calling as well.
     for (const uid_t user : {geteuid(), uid_t{0}}) {  // Root could get in anyway.
       if (zmq_setsockopt(socket.handle(), ZMQ_IPC_FILTER_UID, &user, sizeof user) != 0) {
-        fail_to("restrict", endpoint);
+        fail_to("restrict", address);
       }
     }
   }
-  try {
-    sockets::despite_signals([&] { socket.bind(endpoint); });
-  } catch (const zmq::error_t& error) {
-    fail("cannot listen on {}: {}", endpoint, error.what());
+  while (zmq_bind(socket.handle(), address.c_str()) != 0) {
+    if (errno == ENODEV)
+      fail("cannot listen on {}: give an IPv4 address of this host, or *", address);
+    if (errno != EINTR) fail_to("listen on", address);
   }
-  if (file && chmod(file->c_str(), 0600) != 0) fail_to("restrict", endpoint);
+  if (file && chmod(file->c_str(), 0600) != 0) fail_to("restrict", address);
 }
 
 RpcServer::~RpcServer() = default;

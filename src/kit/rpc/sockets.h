@@ -25,6 +25,15 @@ auto despite_signals(auto call) {
   }
 }
 
+// A host that vanishes closes no connection, so have the kernel ask after it. ZeroMQ's own
+// heartbeats would also give up on a process that is only stopped, as in a debugger.
+inline void notice_vanished_hosts(zmq::socket_t& socket) {
+  socket.set(zmq::sockopt::tcp_keepalive, 1);
+  socket.set(zmq::sockopt::tcp_keepalive_idle, 1);
+  socket.set(zmq::sockopt::tcp_keepalive_intvl, 1);
+  socket.set(zmq::sockopt::tcp_maxrt, 4000);  // Milliseconds without a sign of life.
+}
+
 // Waits until one of the sockets has a message. Returns false if the deadline comes first.
 inline bool wait(std::initializer_list<zmq::socket_t*> sockets, Clock::time_point deadline) {
   std::vector<zmq::pollitem_t> items;
