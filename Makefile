@@ -63,11 +63,11 @@ audit: ## Grade every mutant and every right solution on every test, and print t
 	@.ci/install-packages lab test
 	@main/mrlab audit
 
-bench: ## Time the engine, on 4 GB of inputs made in build/bench (PEERS=DIR BOOKS=DIR ONLY="NAME...")
+bench: ## Time everything, on inputs made in build/bench (PEERS=DIR BOOKS=DIR ONLY="NAME...")
 	@.ci/install-packages lab engine bench
 	@$(CONFIGURE)
-	@$(BUILD) phoenix mrsequential
-	@PYTHONPATH=src "$$(main/find-python numpy matplotlib psutil)" -B -m bench $(ONLY) \
+	@$(BUILD) all phoenix solution
+	@PYTHONPATH=src "$$(main/find-python numpy matplotlib psutil rich msgpack tomli)" -B -m bench $(ONLY) \
 		$(if $(PEERS),--peers "$(PEERS)") $(if $(BOOKS),--books "$(BOOKS)")
 
 install: phoenix ## Install the one-machine runners, the apps and the library (PREFIX=DIR)

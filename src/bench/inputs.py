@@ -38,7 +38,7 @@ def _write(path: Path, data: bytes, times: int, header: bytes = b"") -> None:
             file.write(data)
 
 
-def _english() -> bytes:
+def dictionary() -> bytes:
     return gzip.decompress(DICTIONARY.read_bytes()).decode("ascii", errors="ignore").encode()
 
 
@@ -50,19 +50,19 @@ def _top_words(text: bytes, times: int = 1) -> list[str]:
 
 
 def english(path: Path, times: int) -> list[str]:
-    _write(path, _english() + b"\n", times)
-    return _top_words(_english(), times)
+    _write(path, dictionary() + b"\n", times)
+    return _top_words(dictionary(), times)
 
 
 def english_for_wc(times: int) -> list[str]:
-    """The hash of what wc.so must write for the same text."""
-    counts = Counter(re.findall(rb"[A-Za-z]+", _english()))
+    """The hash of what wc.so must write for that many copies of the dictionary."""
+    counts = Counter(re.findall(rb"[A-Za-z]+", dictionary()))
     output = b"".join(b"%s %d\n" % (word, counts[word] * times) for word in sorted(counts))
     return [hashlib.sha256(output).hexdigest()]
 
 
 def small_text(path: Path, books: list[Path]) -> list[str]:
-    text = b"".join(book.read_bytes() for book in books) or _english()[: 3 * MB]
+    text = b"".join(book.read_bytes() for book in books) or dictionary()[: 3 * MB]
     path.write_bytes(text)
     return _top_words(text)
 
@@ -82,7 +82,7 @@ def random_words(path: Path) -> list[str]:
 
 def candidates(path: Path) -> list[str]:
     """416 MB of lines: English words, with the passwords among them."""
-    lines = [word for word in re.findall(rb"[A-Za-z]+", _english()) if len(word) > 5]
+    lines = [word for word in re.findall(rb"[A-Za-z]+", dictionary()) if len(word) > 5]
     for number, password in enumerate(PASSWORDS):
         lines[number::100_000] = [password] * len(lines[number::100_000])
     block = b"\n".join(lines) + b"\n"

@@ -1,15 +1,14 @@
-"""What is timed, and what it is timed against."""
+"""What the engine is timed on, and what it is timed against."""
 
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from bench import inputs
 from bench.inputs import FOLDER, cached
+from bench.timing import Command
 from mrlab.paths import APPS, BUILD
-
-Command = Sequence[str | Path]
 
 
 @dataclass(frozen=True)
