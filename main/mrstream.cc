@@ -1,5 +1,6 @@
 // Runs an app's map or reduce between standard input and output, for Hadoop Streaming and its like.
 #include <cstdlib>
+#include <fstream>
 #include <iostream>
 
 #include "kit/command_line.h"
@@ -16,17 +17,27 @@ std::string input_name() {
   return "-";
 }
 
-void run(const std::string& step, const kit::App& app, bool plain) {
+void map_inputs(const kit::App& app, const std::vector<std::string>& files, kit::Emit emit) {
+  if (files.empty()) kit::stream_map(app, input_name(), std::cin, emit);
+  for (const std::string& file : files) {
+    std::ifstream input(file, std::ios::binary);
+    if (!input) kit::fail_to("read", file);
+    kit::stream_map(app, file, input, emit);
+  }
+}
+
+void run(const std::string& step, const kit::App& app, const std::vector<std::string>& files,
+         bool plain) {
   const auto print = [&](std::string_view key, std::string_view value) {
     std::cout << (plain ? fmt::format("{} {}\n", key, value) : kit::to_line(key, value));
     if (!std::cout) kit::fail_to("write to", "standard output");
   };
   if (step == "map" && !plain) {
-    kit::stream_map(app, input_name(), std::cin, print);
-  } else if (step == "reduce") {
+    map_inputs(app, files, print);
+  } else if (step == "reduce" && files.empty()) {
     kit::stream_reduce(app, std::cin, print);
   } else {
-    kit::fail("the step must be map, reduce, or reduce --plain");
+    kit::fail("the step must be map, with any files, or reduce, with or without --plain");
   }
   if (!std::cout.flush()) kit::fail_to("write to", "standard output");
 }
@@ -38,12 +49,17 @@ int main(int argc, char** argv) {
   std::cin.tie(nullptr);  // Or reading each line would flush the output.
   std::string step;
   std::string app;
+  std::vector<std::string> files;
   bool plain = false;
   kit::CommandLine command(
       "Speaks Hadoop Streaming's line protocol. Map takes its input's name from the variable\n"
       "mapreduce_map_input_file. Reduce needs its lines sorted, as by LC_ALL=C sort.");
   command.text("STEP", step, "map or reduce");
   command.text("APP.so", app, "The application");
+  command.texts("FILE", files, "Files to map, in place of standard input",
+                kit::CommandLine::Need::optional);
   command.flag("--plain", plain, "Have reduce write unescaped \"key value\" lines, as in mr-out-X");
-  return command.run(argc, argv, [&] { run(step, kit::load_app(app), plain); });
+  const int status = command.run(argc, argv, [&] { run(step, kit::load_app(app), files, plain); });
+  if (status != 0 && step == "map") std::cout << kit::map_failed_line << '\n';
+  return status;
 }

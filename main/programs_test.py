@@ -157,11 +157,23 @@ def test_mrstream_through_sort_gives_what_mrsequential_does(start, tmp_path, app
         settings = {"mapreduce_map_input_file": name}
         mapped = subprocess.check_output([STREAM, "map", app], input=text.encode(), env=settings)
         lines += mapped.splitlines(keepends=True)
+    assert subprocess.check_output([STREAM, "map", app, *texts], cwd=tmp_path) == b"".join(lines)
     reduced = subprocess.check_output(
         [STREAM, "reduce", "--plain", app], input=b"".join(sorted(lines))
     )
     assert start(SEQUENTIAL, app, *texts).wait() == 0
     assert sorted(reduced.decode().splitlines()) == output(tmp_path)
+
+
+@pytest.mark.parametrize("bad", ["latin1", "absent", "."])
+def test_a_failed_map_fails_the_whole_pipeline(tmp_path, bad):
+    (tmp_path / "good").write_text("word")
+    (tmp_path / "latin1").write_text("café", encoding="latin-1")
+    pipeline = '"$0" map wc good "$1" | LC_ALL=C sort | "$0" reduce wc'
+    command = ["sh", "-c", pipeline, STREAM, bad]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (run.returncode, run.stdout) == (1, "")
+    assert f"{bad}: " in run.stderr and "a map step failed" in run.stderr
 
 
 def test_jobs_in_two_folders_find_their_own_workers(start, tmp_path):

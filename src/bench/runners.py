@@ -20,8 +20,8 @@ LAB = """bin=$1 app=$2; shift 2
     for _ in $(seq %d); do "$bin/mrworker" "$app" & all="$all $!"; done
     for process in $all; do wait "$process" || failed=1; done; exit ${failed:-0}"""
 STREAM = """bin=$1 app=$2; shift 2
-    for file; do mapreduce_map_input_file=$file "$bin/mrstream" map "$app" <"$file"; done |
-    LC_ALL=C sort | "$bin/mrstream" reduce --plain "$app" >mr-out-0"""
+    "$bin/mrstream" map "$app" "$@" | LC_ALL=C sort |
+    "$bin/mrstream" reduce --plain "$app" >mr-out-0"""
 
 
 def _remove_outputs() -> None:

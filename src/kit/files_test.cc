@@ -122,9 +122,9 @@ void write_records(const std::string& path, const Pairs& pairs) {
   writer.commit();
 }
 
-Pairs read_records(const std::string& path) {
+Pairs read_records(const std::string& path, std::size_t partition = 0) {
   Pairs pairs;
-  RecordReader reader(path);
+  RecordReader reader(path, partition);
   while (const auto record = reader.next()) pairs.emplace_back(record->key, record->value);
   return pairs;
 }
@@ -140,6 +140,28 @@ TEST(RecordFile, KeepsAnyBytes) {
     }
     write_records(folder / std::to_string(round), pairs);
     ASSERT_EQ(read_records(folder / std::to_string(round)), pairs);
+  }
+}
+
+TEST(RecordFile, GivesEachPartitionItsOwnRecords) {
+  const TempFolder folder;
+  std::mt19937 rng(3);
+  for (int round = 0; round < 20; ++round) {
+    const std::string path = folder / std::to_string(round);
+    std::vector<Pairs> expected(1 + rng() % 5);
+    RecordWriter writer(path, expected.size());
+    for (auto count = rng() % 40; count > 0; --count) {
+      const std::size_t partition = std::min(rng() % expected.size(), rng() % expected.size());
+      const std::string value(rng() % 8 == 0 ? rng() % 200'000 : 0, static_cast<char>(count));
+      writer.write(expected[partition].emplace_back(random_bytes(rng, 3), value).first, value,
+                   partition);
+    }
+    EXPECT_THAT(error_of([&] { writer.write("", "", expected.size()); }), HasSubstr("partition"));
+    writer.commit();
+    for (std::size_t partition = 0; partition < expected.size(); ++partition) {
+      ASSERT_EQ(read_records(path, partition), expected[partition]);
+    }
+    EXPECT_THAT(error_of([&] { read_records(path, expected.size()); }), HasSubstr("partition"));
   }
 }
 
@@ -160,8 +182,9 @@ TEST(RecordFile, RefusesOtherFilesAndAbsurdLengths) {
   EXPECT_THAT(error_of([&] { read_records(folder.write("text", "a 1\nb 2\n")); }),
               HasSubstr("not a record file"));
   const std::string huge = std::string(9, '\xff') + '\x01';
-  EXPECT_THAT(error_of([&] { read_records(folder.write("huge", "MRR1" + huge + "\x03xy")); }),
-              HasSubstr("damaged"));
+  EXPECT_THAT(
+      error_of([&] { read_records(folder.write("huge", "MRR1\x01\x0d" + huge + "\x03xy")); }),
+      HasSubstr("damaged"));
 }
 
 }  // namespace

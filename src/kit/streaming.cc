@@ -58,6 +58,7 @@ class SortedLines final : public Values {
     ++number_;
     if (input_.eof()) fail("line {} is cut short: it has no newline", number_);
     if (line_.ends_with('\r')) line_.pop_back();
+    if (line_ == map_failed_line) fail("a map step failed, so the input is incomplete");
     tab_ = line_.find('\t');
     if (tab_ == std::string::npos)
       fail("line {} has no tab between its key and its value", number_);

@@ -13,6 +13,10 @@
 
 namespace kit {
 
+// What a map step that fails writes last. It sorts first and stops the reduce step, so that a
+// pipeline cannot pass off part of the answer as all of it.
+inline constexpr std::string_view map_failed_line = "\1 a map step failed";
+
 // Returns the line for one pair, with its newline.
 std::string to_line(std::string_view key, std::string_view value);
 
