@@ -62,6 +62,20 @@ TEST(Groups, GivesReduceEveryValueOfEachKeyInKeyOrder) {
   EXPECT_TRUE(expected.empty());
 }
 
+TEST(Groups, LosesNoPairWhenThereAreManyKeys) {
+  const App app{.reduce = add, .combine = add};
+  constexpr int keys = 50'001;
+  Groups groups(app);
+  for (const auto emit_all : {&Groups::emit_combined, &Groups::emit_reduced}) {
+    for (const char* value : {"1", "0000000000000000020", "300"}) {
+      for (int key = 0; key < keys; ++key) groups(std::to_string(key), value);
+    }
+    int right = 0;
+    (groups.*emit_all)([&](auto, std::string_view total) { right += total == "321" ? 1 : 0; });
+    EXPECT_EQ(right, keys);
+  }
+}
+
 TEST(Groups, EmitsOnePairAKeyOnlyWithACombiner) {
   for (const App& app : {App{.reduce = add}, App{.reduce = add, .combine = add}}) {
     Groups groups(app);
