@@ -9,14 +9,15 @@ endif()
 
 # RPC is apart, so that apps and the engine link no ZeroMQ.
 # msgpack's CMake package has had three names, and cppzmq often has none: look for the headers.
-pkg_check_modules(zmq REQUIRED IMPORTED_TARGET GLOBAL libzmq)
+# Through pkg-config, ZeroMQ's flags would change at the second configure, and rebuild everything.
+find_library(ZMQ_LIBRARY zmq REQUIRED)
 find_path(CPPZMQ_INCLUDE_DIR zmq.hpp REQUIRED)
 find_path(MSGPACK_INCLUDE_DIR msgpack.hpp REQUIRED)
 add_library(rpc_dependencies INTERFACE)
 target_include_directories(rpc_dependencies SYSTEM INTERFACE
   "${CPPZMQ_INCLUDE_DIR}" "${MSGPACK_INCLUDE_DIR}")
 target_compile_definitions(rpc_dependencies INTERFACE MSGPACK_NO_BOOST)
-target_link_libraries(rpc_dependencies INTERFACE PkgConfig::zmq Threads::Threads)
+target_link_libraries(rpc_dependencies INTERFACE "${ZMQ_LIBRARY}" Threads::Threads)
 mrlab_library(kit_rpc
   SOURCES rpc/client.cc rpc/endpoint.cc rpc/key.cc rpc/message.cc rpc/server.cc
   USES kit LINKS rpc_dependencies)

@@ -4,7 +4,6 @@ add_custom_target(grader_plain DEPENDS probe wc indexer mrcoordinator_main mrwor
 
 set(includes "$<TARGET_PROPERTY:kit_rpc,INTERFACE_INCLUDE_DIRECTORIES>")
 set(defines "$<TARGET_PROPERTY:kit_rpc,INTERFACE_COMPILE_DEFINITIONS>")
-set(zmq "$<TARGET_PROPERTY:PkgConfig::zmq,INTERFACE_LINK_LIBRARIES>")
 separate_arguments(user_flags NATIVE_COMMAND "${CMAKE_CXX_FLAGS}")
 separate_arguments(user_link_flags NATIVE_COMMAND "${CMAKE_EXE_LINKER_FLAGS}")
 foreach(flavour plain asan tsan)
@@ -17,7 +16,7 @@ defines=${defines}
 mrcoordinator=$<TARGET_OBJECTS:mrcoordinator_main>
 mrworker=$<TARGET_OBJECTS:mrworker_main>
 libraries=$<TARGET_FILE:kit_rpc${suffix}>;$<TARGET_FILE:kit${suffix}>
-shared=$<TARGET_FILE:kit_cli>;$<TARGET_LINKER_FILE:fmt::fmt>;${zmq}
+shared=$<TARGET_FILE:kit_cli>;$<TARGET_LINKER_FILE:fmt::fmt>;${ZMQ_LIBRARY}
 link_flags=${user_link_flags};-ldl
 ")
   if(suffix)

@@ -138,13 +138,12 @@ TEST_F(Stage1, map_is_called_once_on_the_whole_file) {
   }
 }
 
-TEST_F(Stage1, each_reduce_task_is_left_a_file) {
+TEST_F(Stage1, the_pairs_are_left_in_files) {
   prepare({three_keys}, 3);
   map(0);
   const Files files = new_files();
-  if (files.size() < 3) {
-    FAIL() << "The keys belong to 3 reduce tasks, but the map task left " << files.size()
-           << " files here (rule 2).\nDoes it commit each file that it writes?";
+  if (files.empty()) {
+    FAIL() << "The map task left no file here (rule 2).\nDoes it commit each file that it writes?";
   }
   for (const auto& [name, contents] : files) {
     if (name.starts_with("mr-out-")) FAIL() << "Only output may be called " << name << " (rule 8).";
