@@ -64,6 +64,23 @@ function(mrlab_test name)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
+# mrlab_fuzzer(NAME LIBRARY source...) adds a run to the target `fuzz`, which needs clang. What it
+# has learnt stays in NAME.corpus, in the build folder.
+function(mrlab_fuzzer name library)
+  if(NOT MRLAB_TESTS)
+    return()
+  endif()
+  add_executable(${name} EXCLUDE_FROM_ALL ${ARGN})
+  target_link_libraries(${name} PRIVATE ${library}_asan -fsanitize=fuzzer)
+  add_custom_target(run_${name} WORKING_DIRECTORY "${PROJECT_BINARY_DIR}"
+    COMMAND mkdir -p ${name}.corpus
+    COMMAND ${name} ${name}.corpus -max_total_time=${FUZZ_SECONDS} -timeout=10 -use_value_profile=1
+            -max_len=400 -artifact_prefix=${name}- 2> ${name}.log || ! tail -n 60 ${name}.log
+    COMMAND tail -n 1 ${name}.log
+    COMMENT "Fuzzing with ${name}")
+  add_dependencies(fuzz run_${name})
+endfunction()
+
 # mrlab_plugin(NAME FOLDER source [library...]) makes FOLDER/NAME.so in the build folder.
 function(mrlab_plugin name folder source)
   add_library(${name} MODULE EXCLUDE_FROM_ALL ${source})
@@ -76,6 +93,7 @@ if(MRLAB_TESTS)
   find_package(GTest REQUIRED)
   enable_testing()
   add_custom_target(tests)
+  add_custom_target(fuzz)
 endif()
 
 add_subdirectory(src/kit)

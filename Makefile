@@ -33,10 +33,11 @@ build/build.ninja:
 
 # The rest is for instructors and maintainers, and the handout leaves it out.
 PREFIX ?= /usr/local
+FUZZ_SECONDS ?= 10
 INPUT ?= README.md docs/*.md
 PYTEST = "$$(main/find-python pytest rich psutil msgpack tomli)" -B -m pytest -q
 
-.PHONY: solution demo handout test test-slow audit bench install package lint format
+.PHONY: solution demo handout test test-slow test-spark fuzz audit bench install package lint format
 
 solution: build/build.ninja ## As `make`, and the reference solution into build/solution
 	@$(BUILD) all solution
@@ -53,11 +54,23 @@ test: ## Install what is missing, and run the kit's own tests
 	@$(CONFIGURE) -DMRLAB_TESTS=ON
 	@$(BUILD) all phoenix tests grader_plain
 	@ctest --test-dir build --output-on-failure --parallel 4
-	@$(PYTEST) -m "not slow"
+	@$(PYTEST) -m "not slow and not spark"
 
 test-slow: ## The slower tests: the timeline in a browser, the handout's commands, the autograders
 	@.ci/install-packages lab engine test docs
 	@$(PYTEST) -m slow
+
+test-spark: build/build.ninja ## Install Spark from conda-forge, and run mrspark.py on two executors
+	@.ci/install-packages lab test
+	@.ci/conda-packages build/spark 'pyspark>=4' openjdk=21
+	@$(BUILD) all
+	@$(PYTEST) -m spark
+
+fuzz: ## Run libFuzzer on each of our parsers (FUZZ_SECONDS=N)
+	@.ci/install-packages lab engine test fuzz
+	@cmake -S . -B build/fuzz -G Ninja --log-level=WARNING -DMRLAB_TESTS=ON -DCMAKE_CXX_COMPILER=clang++ \
+		-DCMAKE_CXX_FLAGS=-fsanitize=fuzzer-no-link -DFUZZ_SECONDS=$(FUZZ_SECONDS)
+	@cmake --build build/fuzz --target fuzz
 
 audit: ## Grade every mutant and every right solution on every test, and print the matrix
 	@.ci/install-packages lab test

@@ -17,3 +17,4 @@ endforeach()
 target_sources(phoenix-histogram PRIVATE bitmap.cc)
 
 mrlab_test(kernels_test SOURCES kernels_test.cc LINKS kernels)
+mrlab_fuzzer(bitmap_fuzz kit bitmap_fuzz.cc bitmap.cc)

@@ -4,6 +4,7 @@ import shutil
 import time
 from pathlib import Path
 
+from bench import texts
 from bench.inputs import FOLDER
 from bench.timing import Command, Contestant, race
 from mrlab import catalogue, scenarios
@@ -49,12 +50,12 @@ def builds() -> None:
             source.write(f"// {time.time()}\n")
 
     _once("the first make", make)
+    _once("make, with nothing to do", make)
     _once("the first make checkpoints", [*make, "checkpoints"], status=2)
     _once("the first grading", [lab / GRADER.name], status=1)
     shutil.copytree(REFERENCE, lab / "src/mr", dirs_exist_ok=True, copy_function=shutil.copyfile)
     _repeatedly(
         [
-            Contestant("make, with nothing to do", make),
             Contestant("save, then make", make, prepare=save),
             Contestant("save, then make checkpoints", [*make, "checkpoints"], prepare=save),
             Contestant("save, then grade wc", grade, prepare=save),
@@ -78,7 +79,7 @@ def reports() -> None:
     formats = [f"--{form}=report.{form}" for form in ("json", "junit", "html", "perfetto")]
     steps = [Contestant("inputs", grade), Contestant("with every report", [*grade, *formats])]
     for count in (100, 1000):
-        command: Command = [MRLAB, "run", "--solution", "wc", *[ROOT / "LICENSE"] * count]
+        command: Command = [MRLAB, "run", "--solution", "wc", *texts.english(1000)[:count]]
         steps.append(Contestant(f"mrlab run, {count} files", command))
     _repeatedly([*steps, Contestant("mrlab doctor", [MRLAB, "doctor"])])
 

@@ -39,3 +39,6 @@ mrlab_test(kit_test
   SOURCES files_test.cc groups_test.cc plugin_test.cc streaming_test.cc
   LINKS kit NEEDS wc old_version no_reduce no_export)
 mrlab_test(rpc_test SOURCES rpc_test.cc rpc/key_test.cc LINKS kit_rpc)
+mrlab_fuzzer(message_fuzz kit_rpc rpc/message_fuzz.cc)
+mrlab_fuzzer(record_file_fuzz kit record_file_fuzz.cc)
+mrlab_fuzzer(streaming_fuzz kit streaming_fuzz.cc)

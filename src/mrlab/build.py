@@ -12,7 +12,7 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -125,19 +125,19 @@ class Builder:
         mains = {program: [main] for program, main in tools.mains.items()}
         return Programs(*await self._build(submission, tools, mains))
 
-    async def build_with_gtest(self, submission: Submission, optimise: bool) -> Path:
+    async def build_with_gtest(self, submission: Submission, optimised: Collection[str]) -> Path:
         """For a submission that has been given tests, and their main function."""
         tools = await self.toolchain("plain")
         tools = replace(tools, link_flags=[*tools.link_flags, "-lgtest"])
-        if optimise:
-            tools = replace(
-                tools, compiler=[*tools.compiler, "-O1"], compile_key=f"{tools.compile_key} -O1"
-            )
-        (program,) = await self._build(submission, tools, {"checkpoints": []})
+        (program,) = await self._build(submission, tools, {"checkpoints": []}, optimised)
         return program
 
     async def _build(
-        self, submission: Submission, tools: Toolchain, programs: Mapping[str, list[str]]
+        self,
+        submission: Submission,
+        tools: Toolchain,
+        programs: Mapping[str, list[str]],
+        optimised: Collection[str] = (),
     ) -> list[Path]:
         """Links each program from the submission's objects and those listed for it."""
         if submission.refusal:
@@ -157,14 +157,12 @@ class Builder:
                 self._products[name] = asyncio.create_task(work)
             return self._products[name]
 
-        objects = await _all(
-            produce(
-                "object.o",
-                [common, name, submission.files[name]],
-                [*tools.compiler, "-c", f"mr/{name}"],
-            )
-            for name in submission.sources
-        )
+        def compile_one(name: str) -> "asyncio.Task[Path]":
+            flags = ["-O1"] if name in optimised else []
+            key: list[str | bytes] = [common, name, submission.files[name], *flags]
+            return produce("object.o", key, [*tools.compiler, *flags, "-c", f"mr/{name}"])
+
+        objects = await _all(map(compile_one, submission.sources))
         links = []
         for program, own_objects in programs.items():
             files = [Path(file) for file in (*own_objects, *tools.libraries)]

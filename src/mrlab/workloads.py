@@ -3,7 +3,7 @@
 import itertools
 import string
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -27,6 +27,7 @@ class Workload:
     results: Mapping[bytes, bytes]  # What reduce returns for each key.
     reducers: int
     app: Path | None = None  # Or else the probe's own pairs app.
+    arguments: Sequence[str] = ()  # The command line's files, if it names one more than once.
 
 
 def from_pairs(files: Mapping[str, Iterable[Pair]], reducers: int) -> Workload:

@@ -15,6 +15,8 @@ from mrlab.text import excerpt
 FOLDER = Path(__file__).parent
 TASKS = ("tasks.cc", "brief_main.h")
 SCHEDULING = ("scheduling.cc", "simulation.cc", "simulation.h", "brief_main.h")
+# The explorer makes millions of calls to these.
+OPTIMISED = ("scheduler.cc", "checkpoints/scheduling.cc", "checkpoints/simulation.cc")
 SECONDS = 120
 
 
@@ -41,11 +43,8 @@ async def check(grader: Grader, submission: Submission, stage: Stage) -> tuple[b
     """Returns whether the stage passes, and what to show."""
     checks = {f"checkpoints/{name}": (FOLDER / name).read_bytes() for name in stage.sources}
     try:
-        # The explorer makes millions of calls.
-        program = await grader.builder.build_with_gtest(
-            replace(submission, files={**submission.files, **checks}),
-            optimise=stage.sources is SCHEDULING,
-        )
+        checked = replace(submission, files={**submission.files, **checks})
+        program = await grader.builder.build_with_gtest(checked, OPTIMISED)
     except Failure as failure:
         note = ""
         if "checkpoints/" in failure.excerpt:

@@ -102,7 +102,7 @@ async def run_job(
     """Returns whether the coordinator exited with 0 and left every output. Judges nothing else."""
     programs = await grader.builder.build(submission)
     job = Job(grader.host, programs, grader.scratch / "run", Random(plan.seed), own_folder=folder)
-    job.prepare(Workload(dict.fromkeys(plan.files, b""), {}, plan.reducers, plan.app))
+    job.prepare(Workload(dict.fromkeys(plan.files, b""), {}, plan.reducers, plan.app, plan.files))
     job.task_timeout = plan.task_timeout
     job.on_line = _show_line
     job.log.listener = _show_event

@@ -61,6 +61,12 @@ def test_run_survives_its_kills_and_labels_each_line(mrlab, tmp_path):
     assert sorted(record["cat"] for record in slices) == ["hold", "map", "map", "reduce"]
 
 
+def test_run_counts_a_file_as_often_as_it_is_named(mrlab, tmp_path):
+    (tmp_path / "in").write_text("word")
+    assert mrlab("run", "--solution", "--reducers=1", "wc", "in", "in").returncode == 0
+    assert (tmp_path / "mr-out-0").read_text() == "word 2\n"
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "said"),
     [

@@ -18,7 +18,7 @@ GIVEN = """
     docs/phoenix.md main mrapps src/kit src/mr src/mrlab src/phoenix
 """.split()  # noqa: SIM905
 WITHHELD = shutil.ignore_patterns(
-    "*_test.*", "conftest.py", "__pycache__", "testing", "course", "*.orig", "*.rej", "*~", "*.swp",
+    "*_test.*", "*_fuzz.cc", "conftest.py", "__pycache__", "testing", "course", "*.orig", "*.rej", "*~", "*.swp",
     "audit.py", "demo.py", "export.py", "grade_class.py", "handout.py", "merge.py",
 )  # fmt: skip
 # Each of these files ends, for students, where that line starts.

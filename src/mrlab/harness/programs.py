@@ -31,7 +31,8 @@ class Starter:
         command: list[Word] = [self._programs.coordinator]
         command += ["--endpoint", f"ipc://{job.network.socket}"]
         command += ["--reducers", str(job.workload.reducers)]
-        command += ["--task-timeout", f"{job.task_timeout:g}", "--", *job.workload.files]
+        command += ["--task-timeout", f"{job.task_timeout:g}", "--"]
+        command += job.workload.arguments or list(job.workload.files)
         return self._launch(command, {}, 0)
 
     def worker(self, index: int) -> Process:
