@@ -57,7 +57,7 @@ test: ## Install what is missing, and run the kit's own tests
 	@$(PYTEST) -m "not slow and not spark"
 
 test-slow: ## The slower tests: the timeline in a browser, the handout's commands, the autograders
-	@.ci/install-packages lab engine test docs
+	@.ci/install-packages lab engine test docs package
 	@$(PYTEST) -m slow
 
 test-spark: build/build.ninja ## Install Spark from conda-forge, and run mrspark.py on two executors
@@ -88,7 +88,7 @@ install: phoenix ## Install the one-machine runners, the apps and the library (P
 	@cmake --install build --prefix "$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
 
 package: phoenix ## Make the same into a .deb, in build/
-	@.ci/install-packages --check package
+	@.ci/install-packages package
 	@$(BUILD) package
 
 lint: ## Install the linters, and run them all

@@ -53,9 +53,24 @@ def test_an_installed_prefix_even_after_it_has_moved(tmp_path):
         assert (tmp_path / "mr-out-0").read_text() == output
 
 
-def test_fetch_content_needs_nothing_of_the_lab(tmp_path):
-    project = PROJECT.replace("find_package(mrlab REQUIRED)", FETCH)
-    build_and_count(tmp_path, project, f"-DFETCHCONTENT_SOURCE_DIR_MRLAB={ROOT}")
-    assert not re.search(
-        "zmq|msgpack|gtest|cli11", (tmp_path / "build/CMakeCache.txt").read_text(), re.I
-    )
+def test_the_deb_counts_words_and_holds_no_solution(tmp_path):
+    deb = re.search(r"package: (.*\.deb) generated", run("make", "package", folder=ROOT))[1]
+    run("dpkg-deb", "--extract", deb, "root", folder=tmp_path)
+    names = [path.name for path in (tmp_path / "root").rglob("*")]
+    assert not [name for name in names if re.search("schedul|worker|coordinator|patch", name)]
+    assert "libhwloc" in run("dpkg-deb", "--field", deb, "Depends", folder=tmp_path)
+    build_and_count(tmp_path, PROJECT, f"-DCMAKE_PREFIX_PATH={tmp_path}/root/usr")
+    run("root/usr/bin/mrsequential", "wc", "in", folder=tmp_path)
+    assert (tmp_path / "mr-out-0").read_text() == "a 1\nb 2\n"
+
+
+def test_fetch_content_from_a_git_url_needs_nothing_of_the_lab(tmp_path):
+    origin = tmp_path / "origin"
+    run("git", "init", "--quiet", "--initial-branch=main", origin, folder=tmp_path)
+    git = ["git", f"--work-tree={ROOT}", "-c", "user.name=test", "-c", "user.email="]
+    run(*git, "add", "--all", folder=origin)
+    run(*git, "commit", "--quiet", "--no-gpg-sign", "--message=All of it", folder=origin)
+    fetch = FETCH.replace("URL", origin.as_uri())
+    build_and_count(tmp_path, PROJECT.replace("find_package(mrlab REQUIRED)", fetch))
+    cache = (tmp_path / "build/CMakeCache.txt").read_text()
+    assert not re.search("zmq|msgpack|gtest|cli11", cache, re.IGNORECASE)
