@@ -10,6 +10,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "kernels/multiply_add.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace kernels::HWY_NAMESPACE {
 
@@ -31,7 +33,7 @@ void add_within(std::string_view text, std::uint8_t low, std::uint8_t high, std:
 }
 
 // Adds up products of 16-bit lanes in 32-bit lanes.
-#define ADD_PRODUCTS(sum, a, b) sum = hn::ReorderWidenMulAccumulate(wide, a, b, sum, sum##_odd)
+#define ADD_PRODUCTS(sum, a, b) multiply_add(wide, a, b, sum, sum##_odd)
 #define TOTAL(sum) hn::GetLane(hn::SumOfLanes(wide, hn::Add(sum, sum##_odd)))
 
 // `count` is at most 2^16, so no sum can pass 31 bits.

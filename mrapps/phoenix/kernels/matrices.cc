@@ -10,6 +10,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "kernels/multiply_add.h"
+
 #define UNROLLED _Pragma("GCC unroll 16")
 
 HWY_BEFORE_NAMESPACE();
@@ -73,7 +75,7 @@ void dot_products(const ShortMatrix& matrix, std::size_t i, std::size_t j, DotPr
         UNROLLED for (std::size_t s = 0; s < tile * across; ++s) {
           const auto a = hn::Load(narrow, left + s / across * stride + at);
           const auto b = hn::Load(narrow, right + s % across * stride + at);
-          sums[s] = hn::ReorderWidenMulAccumulate(wide, a, b, sums[s], odd_sums[s]);
+          multiply_add(wide, a, b, sums[s], odd_sums[s]);
         }
       }
       UNROLLED for (std::size_t s = 0; s < tile * across; ++s) {
