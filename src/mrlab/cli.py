@@ -11,6 +11,7 @@ import traceback
 from mrlab import commands
 from mrlab.causes import Failure, GraderError
 from mrlab.text import printable
+from mrlab.version import kit_version
 
 # Each module of that package is a command. A student's copy has fewer.
 COMMANDS = [
@@ -31,13 +32,15 @@ async def _run_until_signalled(arguments: argparse.Namespace) -> int:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="mrlab", description="The MapReduce lab's tools.")
+    version = f"mrlab {kit_version()}"
+    parser.add_argument("--version", action="version", version=version)
     choices = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name in [
-        name for name in sys.argv[1:2] if name in COMMANDS
-    ] or COMMANDS:  # Importing takes time.
+    named = [name for name in sys.argv[1:2] if name in COMMANDS]
+    for name in named or COMMANDS:  # Importing them all takes time.
         module = importlib.import_module(f"{commands.__name__}.{name.replace('-', '_')}")
         command = choices.add_parser(name, help=module.__doc__, description=module.__doc__)
         command.set_defaults(run=module.run)
+        command.add_argument("--version", action="version", version=version)
         module.add_arguments(command)
     arguments = parser.parse_args()
     try:

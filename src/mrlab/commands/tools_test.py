@@ -17,6 +17,11 @@ unstarted = pytest.mark.skipif(
 )
 
 
+def test_the_version_names_the_release_and_the_exact_kit(mrlab):
+    assert re.fullmatch(r"mrlab [\d.]+\+\w{12}\n", mrlab("--version").stdout)
+    assert mrlab("test", "--version").stdout == mrlab("--version").stdout
+
+
 def test_the_reference_passes_every_checkpoint(mrlab):
     run = mrlab("checkpoints", "--solution")
     assert run.returncode == 0, run.stdout
