@@ -17,6 +17,7 @@ mrcoordinator=$<TARGET_OBJECTS:mrcoordinator_main>
 mrworker=$<TARGET_OBJECTS:mrworker_main>
 libraries=$<TARGET_FILE:kit_rpc${suffix}>;$<TARGET_FILE:kit${suffix}>
 shared=$<TARGET_FILE:kit_cli>;$<TARGET_LINKER_FILE:fmt::fmt>;${ZMQ_LIBRARY}
+app_libraries=${hwy_LIBRARY_DIRS};${utf8proc_LIBRARY_DIRS}
 link_flags=${user_link_flags};-ldl
 ")
   if(suffix)

@@ -45,6 +45,7 @@ class Toolchain:
     libraries: list[str]
     link_flags: list[str]
     compile_key: str  # Changes with the flags and the kit's headers.
+    folders: list[Path]  # Where the libraries and their headers are.
 
     @staticmethod
     def read(flavour: str) -> "Toolchain":
@@ -63,6 +64,8 @@ class Toolchain:
         ]
         headers = sorted(KIT.rglob("*.h"))
         shared_folders = {str(Path(path).parent) for path in lists["shared"] if ".so" in path}
+        flagged = [flag[2:] for flag in compiler if flag.startswith("-I/")]
+        folders = {*flagged, *lists["system_includes"], *shared_folders, *lists["app_libraries"]}
         return Toolchain(
             compiler,
             {name: lists[name][0] for name in ("mrcoordinator", "mrworker")},
@@ -72,6 +75,7 @@ class Toolchain:
                 *(f"-Wl,-L,{path},-rpath,{path}" for path in sorted(shared_folders)),
             ],
             digest([*compiler, *(header.read_bytes() for header in headers)]),
+            sorted(Path(folder) for folder in folders if Path(folder).is_dir()),
         )
 
 
@@ -104,11 +108,25 @@ class Builder:
     async def toolchain(self, flavour: str) -> Toolchain:
         async def prepare() -> Toolchain:
             await self.make(f"grader_{flavour}")
-            return Toolchain.read(flavour)
+            tools = Toolchain.read(flavour)
+            await self._show(tools.folders)
+            return tools
 
         if flavour not in self._toolchains:
             self._toolchains[flavour] = asyncio.create_task(prepare())
         return await self._toolchains[flavour]
+
+    async def _show(self, folders: list[Path]) -> None:
+        """A compiler that missed one would quietly use another version, and fail right code."""
+        for folder in folders:
+            self._sandbox.show(folder)
+        with tempfile.TemporaryDirectory(dir=self._scratch) as empty:
+            look = await self._launcher.run(
+                ["/bin/ls", "-dL", *(f"{f}/." for f in folders)], Access([Path(empty)])
+            )
+        if look.status != 0:
+            problem = look.output.splitlines()[0]
+            raise GraderError(f"the sandbox cannot read the libraries that the kit uses: {problem}")
 
     async def can_run(self, flavour: str) -> bool:
         """Whether this host can build and run programs under that sanitizer."""

@@ -47,6 +47,9 @@ class Sandbox:
         """Turns the exit status of a wrapped command into that of the command itself."""
         return status
 
+    def show(self, folder: Path) -> None:
+        """Lets confined processes read a folder of libraries, but for what is closed off."""
+
     def close_off(self, folder: Path) -> None:
         """Sees to it that confined processes cannot read this folder."""
 
@@ -71,12 +74,15 @@ class Bubblewrap(Sandbox):
         for path in [*self._shown, Path("/etc/ld.so.cache"), Path("/etc/alternatives")]:
             self._options += ["--ro-bind-try", str(path), str(path)]
         self._options += ["--proc", "/proc", "--dev", "/dev", "--remount-ro", "/dev"]
-        self._hidden: list[Path] = []
-        self.close_off(ROOT)
+        self._closed = [ROOT]
+
+    def show(self, folder: Path) -> None:
+        if not self._is_shown(folder):
+            self._shown.append(folder)
+            self._options += ["--ro-bind", str(folder), str(folder)]
 
     def close_off(self, folder: Path) -> None:
-        if self._is_shown(folder.resolve()):
-            self._hidden.append(folder.resolve())
+        self._closed.append(folder.resolve())
 
     def _is_shown(self, path: Path) -> bool:
         return any(path.is_relative_to(shown) for shown in self._shown)
@@ -86,10 +92,11 @@ class Bubblewrap(Sandbox):
         read = [
             path for path in access.read if not self._is_shown(path) or path.is_relative_to(ROOT)
         ]
-        options += [word for path in self._hidden for word in ("--tmpfs", str(path))]
+        hidden = [folder for folder in self._closed if self._is_shown(folder)]
+        options += [word for path in hidden for word in ("--tmpfs", str(path))]
         for flag, paths in (("--ro-bind", read), ("--bind", access.write)):
             options += [word for path in paths for word in (flag, str(path), str(path))]
-        options += [word for path in [*self._hidden, "/"] for word in ("--remount-ro", str(path))]
+        options += [word for path in [*hidden, "/"] for word in ("--remount-ro", str(path))]
         inner = [
             "/bin/sh",
             "-c",

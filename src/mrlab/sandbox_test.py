@@ -3,6 +3,7 @@
 import os
 import shutil
 import socket
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -103,6 +104,19 @@ def test_workers_have_different_process_ids(grade, kind):
     """This design names its temporary files by getpid()."""
     options = ["--submission", VARIANTS / "slow-and-plain", "many-tasks", "reduces-overlap"]
     assert grade(*options, "--isolation", kind).returncode == 0
+
+
+@pytest.mark.parametrize("kind", ["bubblewrap"], indirect=True)
+def test_a_folder_of_libraries_is_shown_without_what_is_closed_off(kind, tmp_path):
+    libraries = tmp_path / "libraries"
+    (libraries / "private").mkdir(parents=True)
+    for name in ("library.h", "private/secret.h"):
+        (libraries / name).touch()
+    box = sandbox.choose(kind, tmp_path)
+    box.close_off(libraries / "private")
+    box.show(libraries)
+    command = box.wrap(["find", libraries, "-type", "f"], sandbox.Access([tmp_path / "trial"]))
+    assert subprocess.check_output(command, text=True) == f"{libraries}/library.h\n"
 
 
 def test_with_no_sandbox_the_grader_refuses(tmp_path, monkeypatch):

@@ -1,7 +1,9 @@
 """Fills one column of a gradebook that Canvas or Moodle exported, and leaves the rest as it is."""
 
+import contextlib
 import csv
 import io
+import math
 import re
 import unicodedata
 from collections import defaultdict
@@ -99,12 +101,10 @@ class Gradebook:
     def points_possible(self, column: int) -> float | None:
         for row in self.rows:
             if "points possible" in map(_plain, row) and row[column].strip():
-                try:
-                    return float(row[column].replace(",", "."))
-                except ValueError:
-                    raise GraderError(
-                        f"{self.file}: {row[column]!r} is not a number of points"
-                    ) from None
+                with contextlib.suppress(ValueError):
+                    if math.isfinite(points := float(row[column].replace(",", "."))):
+                        return points
+                raise GraderError(f"{self.file}: {row[column]!r} is not a number of points")
         return None
 
     def fill(self, column: int, everyone: list[Record], out_of: float | None) -> list[str]:
@@ -144,10 +144,8 @@ class Gradebook:
 
     def _cells(self, row: list[str]) -> dict[str, str]:
         named = zip(map(_plain, self.header), row, strict=True)
-        return {
-            name: re.sub(
-                r"^(\d+)[.,]0+$", r"\1", cell.strip()
-            )  # A spreadsheet may make 12.0 of an id.
+        return {  # A spreadsheet may make 12.0 of an id.
+            name: re.sub(r"^(\d+)[.,]0+$", r"\1", cell.strip())
             for name, cell in named
             if name in IDENTIFIERS[self.service] and cell.strip()
         }
