@@ -59,7 +59,7 @@ def refusal(process):
 
 @pytest.mark.parametrize("program", [*IN_ONE_PROCESS, COORDINATOR, WORKER, STREAM])
 def test_help_and_wrong_arguments(start, program):
-    assert "Usage" in subprocess.check_output([program, "--help"], text=True)
+    assert "[OPTIONS]" in subprocess.check_output([program, "--help"], text=True)
     assert subprocess.check_output([program, "--version"], text=True).startswith("mrlab ")
     assert "--help" in refusal(start(program))
 
@@ -73,11 +73,13 @@ def test_options_out_of_range(start, option):
 
 @pytest.mark.parametrize("program", IN_ONE_PROCESS)
 def test_odd_names_stay_as_given(start, tmp_path, program):
-    odd = ["-dash", "[a,b]", "two words", "é"]
+    odd = ["-dash", "[a,b]", "[[aa]]", "{}", "%%", "two words", "é"]
     for name in odd:
         (tmp_path / name).write_text("word")
     assert start(program, BUILD / "mrapps" / "indexer.so", "--", *odd).wait() == 0
-    assert output(tmp_path) == [f"word 4 {','.join(odd)}"]
+    assert output(tmp_path) == [f"word 7 {','.join(sorted(odd))}"]
+    assert start(program, "indexer", "{}").wait() == 0
+    assert output(tmp_path) == ["word 1 {}"]
 
 
 @pytest.mark.parametrize("program", IN_ONE_PROCESS)

@@ -20,7 +20,7 @@ std::vector<std::string> words(std::string_view text) {
 }
 
 std::string run(const std::string& name, const std::map<std::string, std::string>& files) {
-  const App& app = load_app(BUILD_DIR "/mrapps/" + name + ".so");
+  const App app = load_app(BUILD_DIR "/mrapps/" + name + ".so");
   Groups groups(app);
   for (const auto& [file, contents] : files) map_piece(app, file, {contents}, groups);
   std::string output;

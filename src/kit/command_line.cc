@@ -9,6 +9,20 @@
 #include "kit/error.h"
 
 namespace kit {
+namespace {
+
+// CLI11 would take a file called "[a,b]" for two files, and "{}" for none. So such an argument
+// passes through it with a NUL at its end, which no real argument can have.
+std::string shield(const std::string& argument) {
+  const bool special = argument.ends_with(']') || argument == "{}" || argument == "%%";
+  return special ? argument + '\0' : argument;
+}
+
+std::string unshield(const std::string& argument) {
+  return argument.substr(0, argument.find('\0'));
+}
+
+}  // namespace
 
 struct CommandLine::Parser : CLI::App {
   using CLI::App::App;
@@ -22,16 +36,12 @@ CommandLine::~CommandLine() = default;
 
 void CommandLine::text(const std::string& name, std::string& value, const std::string& help,
                        Need need) {
-  parser_->add_option(name, value, help)->required(need == Need::required);
+  parser_->add_option(name, value, help)->transform(unshield)->required(need == Need::required);
 }
 
 void CommandLine::texts(const std::string& name, std::vector<std::string>& values,
                         const std::string& help, Need need) {
-  // Left to its usual way of taking a list, CLI11 would read a file called "[a,b]" as two files.
-  constexpr int any_number = CLI::detail::expected_max_vector_size;
-  auto* option = parser_->add_option(name, values, help)->allow_extra_args(false);
-  option->take_all()->expected(any_number, any_number);
-  option->required(need == Need::required);
+  parser_->add_option(name, values, help)->transform(unshield)->required(need == Need::required);
 }
 
 void CommandLine::number(const std::string& name, int& value, int least, int most,
@@ -58,14 +68,16 @@ void CommandLine::flag(const std::string& name, bool& value, const std::string& 
 }
 
 int CommandLine::run(int argc, char** argv, const std::function<void()>& body) {
+  const std::string program = std::filesystem::path(argv[0]).filename();
   const auto complain = [&](int status, const std::string& problem) {
-    const std::string program = std::filesystem::path(argv[0]).filename();
     std::fputs((printable(program + ": " + problem) + "\n").c_str(), stderr);
     return status;
   };
   std::signal(SIGXFSZ, SIG_IGN);  // Past `ulimit -f`, a write then fails as on a full disk.
   try {
-    parser_->parse(argc, argv);
+    std::vector<std::string> last_first;
+    for (int at = argc - 1; at > 0; --at) last_first.push_back(shield(argv[at]));
+    parser_->name(program)->parse(last_first);
     body();
     if (std::fflush(stdout) != 0) fail_to("write to", "standard output");
     return 0;
