@@ -3,8 +3,10 @@ target_compile_options(kernels PRIVATE -O3)
 target_include_directories(kernels PUBLIC .)
 target_link_libraries(kernels PUBLIC app_runs)
 # The kernels keep arrays of vectors, which Arm's SVE forbids. Such machines have NEON too.
-target_compile_definitions(kernels PUBLIC
-  "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+if(hwy_VERSION VERSION_GREATER_EQUAL 1)
+  target_compile_definitions(kernels PUBLIC
+    "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+endif()
 
 foreach(example word_count histogram linear_regression string_match kmeans pca matrix_multiply
                 reverse_index)
