@@ -72,7 +72,8 @@ class Toolchain:
             [*lists["libraries"], *lists["shared"]],
             [
                 *lists["link_flags"],
-                *(f"-Wl,-L,{path},-rpath,{path}" for path in sorted(shared_folders)),
+                *(f"-L{path}" for path in sorted(shared_folders)),
+                *(f"-Wl,-rpath,{path}" for path in sorted(shared_folders)),
             ],
             digest([*compiler, *(header.read_bytes() for header in headers)]),
             sorted(Path(folder) for folder in folders if Path(folder).is_dir()),
