@@ -136,7 +136,7 @@ def test_mrphoenix_writes_the_same_bytes_as_mrsequential(start, tmp_path, app):
     def written(program, *options):
         files = ["large", "empty", "small", "large"]
         command = [program, *options, BUILD / "mrapps" / f"{app}.so", *files]
-        assert start(*command, env={"MR_GREP_PATTERN": "^$|a.*b"}).wait() == 0
+        assert start(*command, env=os.environ | {"MR_GREP_PATTERN": "^$|a.*b"}).wait() == 0
         return (tmp_path / "mr-out-0").read_bytes()
 
     expected = written(SEQUENTIAL)
@@ -156,7 +156,7 @@ def test_mrstream_through_sort_gives_what_mrsequential_does(start, tmp_path, app
     lines = []
     for name, text in texts.items():
         (tmp_path / name).write_text(text)
-        settings = {"mapreduce_map_input_file": name}
+        settings = os.environ | {"mapreduce_map_input_file": name}
         mapped = subprocess.check_output([STREAM, "map", app], input=text.encode(), env=settings)
         lines += mapped.splitlines(keepends=True)
     assert subprocess.check_output([STREAM, "map", app, *texts], cwd=tmp_path) == b"".join(lines)
