@@ -9,7 +9,7 @@ from pathlib import Path
 from bench import plot
 from bench.inputs import FOLDER
 from bench.timing import Contestant, RunFailed, race
-from bench.workloads import Workload, all_workloads
+from bench.workloads import Workload
 from mrlab import machine
 
 

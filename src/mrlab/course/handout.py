@@ -18,8 +18,9 @@ GIVEN = """
     docs/phoenix.md main mrapps src/kit src/mr src/mrlab src/phoenix
 """.split()  # noqa: SIM905
 WITHHELD = shutil.ignore_patterns(
-    "*_test.*", "*_fuzz.cc", "conftest.py", "__pycache__", "testing", "course", "*.orig", "*.rej", "*~", "*.swp",
+    "*_test.*", "*_fuzz.cc", "conftest.py", "__pycache__", "testing", "course",
     "audit.py", "demo.py", "export.py", "grade_class.py", "handout.py", "merge.py",
+    "*.orig", "*.rej", "*~", "*.swp", "*.key",
 )  # fmt: skip
 # Each of these files ends, for students, where that line starts.
 CUTS = {"Makefile": "# The rest is for instructors", "docs/grader.md": "## Adding a test"}
