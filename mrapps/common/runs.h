@@ -15,8 +15,8 @@ namespace detail {
 inline constexpr std::size_t block_size = 4096;
 
 // Stores each offset in `block` where a run starts or has just ended, and returns their number.
-// `inside` says whether the byte before the block is in a run. `edges` has room for block_size
-// + 64.
+// `inside` says whether the byte before the block is in a run.
+// `edges` has room for block_size + 64.
 std::size_t find_edges(std::string_view block, RunOf kind, bool inside, std::uint32_t* edges);
 
 }  // namespace detail

@@ -13,8 +13,7 @@ namespace apps {
 using TextVisitor = std::function<void(std::string_view)>;
 
 namespace detail {
-// The slow path of for_each_word: visits the words of `run`, a part of `text` that is not all
-// ASCII.
+// The slow path of for_each_word: visits the words of `run`, a non-ASCII part of `text`.
 void split_run(std::string_view text, std::string_view run, const TextVisitor& visit);
 }  // namespace detail
 

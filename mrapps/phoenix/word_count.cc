@@ -33,9 +33,8 @@ struct WordCount {
 int main(int argc, char** argv) {
   std::string file;
   kit::CommandLine command(
-      "Prints the ten commonest words. This is Phoenix's ASCII rule: letters are upper-cased, and "
-      "a\n"
-      "word is [A-Z][A-Z']*. For other text, use `mrphoenix wc.so`.");
+      "Prints the ten commonest words. This is Phoenix's ASCII rule: letters are upper-cased,\n"
+      "and a word is [A-Z][A-Z']*. For other text, use `mrphoenix wc.so`.");
   command.text("FILE", file, "ASCII text");
   return phoenix::run_program(command, argc, argv, [&](phoenix::Engine& engine) {
     const auto words = engine.run(WordCount{}, phoenix::TextFiles({file}, " \t\r\n"));

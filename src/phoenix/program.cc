@@ -31,8 +31,7 @@ int run_program(kit::CommandLine& command, int argc, char** argv,
     options.chunk_bytes = chunk_bytes;
     options.expected_keys = expected_keys;
     if (queue_per_task) options.output_queues = Options::Queues::per_task;
-    // hwloc's plugins find GPUs and the like, and take longer to load than a small job takes to
-    // run.
+    // hwloc's plugins find GPUs and the like, and loading them outlasts a small job.
     setenv("HWLOC_PLUGINS_PATH", "", /*replace=*/0);
     Engine engine(options);
     body(engine);

@@ -56,8 +56,7 @@ std::string seal(std::string_view label, std::string_view body);
 // `bytes` if there is one.
 void trace(std::string_view what, std::string_view bytes = {});
 
-// The reverse of seal, safe on any bytes: it throws if they are not one such array within the
-// limits.
+// The reverse of seal, safe on any bytes: it throws unless they are such an array, within limits.
 class Envelope {
  public:
   explicit Envelope(std::string_view bytes);

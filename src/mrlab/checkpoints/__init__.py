@@ -4,13 +4,13 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mrlab.build import toolchain_environment
 from mrlab.causes import Failure
 from mrlab.grader import Grader
 from mrlab.harness import exits
 from mrlab.sandbox import Access
 from mrlab.submission import Submission
 from mrlab.text import excerpt
+from mrlab.toolchain import toolchain_environment
 
 FOLDER = Path(__file__).parent
 TASKS = ("tasks.cc", "brief_main.h")

@@ -76,9 +76,8 @@ async def run(arguments: argparse.Namespace) -> int:
     wrong = 0
     with open_grader(arguments.isolation) as grader:
         grader.keep_in = None
-        say(
-            f"*** Building {len(entries)} solutions", "bold"
-        )  # First: compilers would slow the tests.
+        # All first, since compilers would slow the tests.
+        say(f"*** Building {len(entries)} solutions", "bold")
         for entry in entries:
             flavours = {test.flavour for test in entry.tests}
             source = catalogue.load(entry.path)

@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mrlab.build import Programs, toolchain_environment
+from mrlab.build import Programs
 from mrlab.harness.watchdog import MOST_DISK
 from mrlab.launcher import Process
 from mrlab.paths import PROBE, TSAN_SUPPRESSIONS
 from mrlab.sandbox import Access
+from mrlab.toolchain import toolchain_environment
 
 if TYPE_CHECKING:
     from mrlab.harness.job import Job
