@@ -92,11 +92,7 @@ void detail::split_run(std::string_view text, std::string_view run, const TextVi
 
 void for_each_line(std::string_view text, const TextVisitor& visit) {
   const char* const end = text.data() + text.size();
-  for (const char* at = text.data(); (at = skip_ascii(at, end)) != end;) {
-    // Where one letter is not ASCII, the next few seldom are.
-    for (const char* stop = at + std::min<std::ptrdiff_t>(64, end - at); at < stop;)
-      decode(text, at);
-  }
+  for (const char* at = text.data(); (at = skip_ascii(at, end)) != end;) decode(text, at);
 
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   std::size_t next_lf = text.find('\n');
