@@ -11,16 +11,16 @@ namespace {
 // An app, dressed as a job. A ValueList applies the app's combiner, if it has one.
 struct AppJob {
   using Key = kit::SmallString;
-  using Value = std::string_view;
+  using Value = kit::SmallString;
   using Total = kit::ValueList;
 
   const kit::App& app;
 
   void map(const phoenix::FileChunk& chunk, auto& emit) const {
     kit::map_piece(app, chunk.name, {chunk.bytes, chunk.offset},
-                   [&](auto key, auto value) { emit(Key(key, chunk.bytes), value); });
+                   [&](auto key, auto value) { emit(Key(key, chunk.bytes), Value(value)); });
   }
-  void add(const Key& key, Total& list, Value value) const { list.add(app, key, value); }
+  void add(const Key& key, Total& list, const Value& value) const { list.add(app, key, value); }
   void merge(const Key& key, Total& list, Total&& other) const { list.merge(app, key, other); }
   kit::SmallString reduce(const Key& key, const Total& list) const {
     kit::ValueList::Reader values(list);

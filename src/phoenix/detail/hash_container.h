@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "kit/table/small_string.h"
 #include "phoenix/detail/block_list.h"
 #include "phoenix/detail/combining.h"
 #include "phoenix/options.h"
@@ -38,7 +39,7 @@ class alignas(64) HashContainer {
   [[gnu::always_inline]] void operator()(K&& emitted_key, Value value) {
     Key key(std::forward<K>(emitted_key));
     const std::size_t hash = Hash<Key>{}(key);
-    if constexpr (CombinesValues<J>) {
+    if constexpr (can_wait) {
       table_.prefetch_slot(hash);
       const std::size_t at = batched_;
       Pending& pending = batch_[at];
@@ -78,7 +79,9 @@ class alignas(64) HashContainer {
   static constexpr std::size_t table_limit = 1 << 19;
 
   // A rare key misses the cache twice. In a batch, many such misses are under way at once.
-  // Only where values are their own totals: any other value may be a view that lasts for one call.
+  // Only for values that surely own their contents: any other may be a view that lasts for one
+  // call.
+  static constexpr bool can_wait = CombinesValues<J> || std::same_as<Value, kit::SmallString>;
   struct Pending {
     Key key;
     Value value;
@@ -147,7 +150,7 @@ class alignas(64) HashContainer {
   BlockPool& pool_;
   std::size_t expected_keys_;
   TableOf<J> table_;
-  std::array<Pending, CombinesValues<J> ? 128 : 0> batch_{};
+  std::array<Pending, can_wait ? 128 : 0> batch_{};
   std::size_t batched_ = 0;
   std::int64_t emitted_ = 0;  // Since the table was last emptied. Negative while it is bypassed.
   std::size_t next_review_ = first_review;
