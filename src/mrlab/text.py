@@ -9,6 +9,8 @@ from mrlab.causes import GraderError
 
 def printable(text: str) -> str:
     """Spells out control characters, so that the text cannot steer a terminal."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
 
 

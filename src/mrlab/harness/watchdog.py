@@ -70,7 +70,7 @@ class Census:
     def __init__(self) -> None:
         self._taken = 0.0
         self._sessions: dict[int, list[psutil.Process]] = {}
-        self._folders: dict[int, Path] = {}
+        self._folders: dict[int, str] = {}  # Comparing Paths, for each test and tick, is too slow.
         self._pids: dict[int, list[int]] = {}
 
     def pids_in(self, session: int) -> list[int]:
@@ -82,10 +82,11 @@ class Census:
         if time.monotonic() - self._taken >= max_age:
             self._take()
         own = {actor.process.pid for actor in actors}
+        inside = f"{home}/"
         return [
             process
             for session, processes in self._sessions.items()
-            if session in own or self._folders[session].is_relative_to(home)
+            if session in own or self._folders[session].startswith(inside)
             for process in processes
         ]
 
@@ -97,10 +98,11 @@ class Census:
             with contextlib.suppress(OSError):
                 session = os.getsid(process.pid)
                 self._sessions[session].append(process)
-                self._folders.setdefault(session, Path())
+                self._folders.setdefault(session, "")
                 if Path(f"/proc/{process.pid}/comm").read_bytes() not in (b"bwrap\n", b"sh\n"):
                     self._pids[session].append(process.pid)
-                    self._folders[session] = Path(f"/proc/{process.pid}/cwd").readlink()
+                    folder = Path(f"/proc/{process.pid}/cwd").readlink()
+                    self._folders[session] = f"{folder}/"
         self._taken = time.monotonic()
 
 
