@@ -16,6 +16,11 @@ MOST_REQUESTS = 500
 MOST_PROCESSOR = 0.25
 
 
+async def lull(job: Job) -> None:
+    """Lets the rush of all tests starting go by. What is timed in it often must be timed again."""
+    await job.until(lambda: job.clock.now and job.clock.lateness < 0.01, at_most=1)
+
+
 async def time_out_twice(job: Job, phase: Phase) -> None:
     job.start(maps=1, reducers=1, timeouts_expire=True)
     job.tasks.forbid_early_repeats = True
@@ -38,6 +43,7 @@ async def time_out_twice(job: Job, phase: Phase) -> None:
 
     job.network.carry_request = carry
     await job.until(lambda: all(kept.values()))
+    await lull(job)
     # The phase starts late, which shows up a timer that runs from the start of the job.
     if phase == "reduce":
         cue(job.workers[0])
@@ -158,6 +164,7 @@ async def watch_for_spinning(job: Job, worker: Worker) -> None:
 async def looks_at_rest(job: Job, worker: Worker) -> bool:
     """Watches for a second. Raises if it spins, and returns whether it is far from doing so."""
     await job.until(lambda: job.pids_of(worker) or not worker.alive, at_most=1)
+    await lull(job)
     own = job.pids_of(worker)
     everyone = [os.getpid(), *own, *job.pids_of(job.actors[0])]
     start, requests = job.log.now(), worker.requests

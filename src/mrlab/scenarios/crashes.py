@@ -1,9 +1,10 @@
 """Workers that die, each at an exact point."""
 
+from mrlab import workloads
 from mrlab.harness.actors import Phase, Point
 from mrlab.harness.job import Job
 from mrlab.scenario import scenario
-from mrlab.scenarios.steps import PHASES, hold_at_commit
+from mrlab.scenarios.steps import PHASES, hold_at_commit, start_in_a_hurry
 
 
 async def kill_in_each_phase(job: Job, point: Point, in_write: bool = False) -> None:
@@ -71,7 +72,7 @@ async def kill_before_report(job: Job) -> None:
 
 
 async def kill_again_and_again(job: Job, phase: Phase) -> None:
-    job.start(maps=1, reducers=1, timeouts_expire=True)
+    start_in_a_hurry(job, workloads.plain(job.rng, maps=1, reducers=1))
     deaths = 5
     trap = job.hold(phase, most=deaths)
     job.start_workers(2)

@@ -3,15 +3,14 @@
 from mrlab import workloads
 from mrlab.harness.job import Job
 from mrlab.scenario import scenario
-from mrlab.scenarios.steps import answered
+from mrlab.scenarios.steps import answered, start_in_a_hurry
 
 
 async def crash_and_stall(job: Job) -> None:
     files = workloads.plain_pairs(job.rng, maps=4, reducers=3)
     for pairs in files.values():  # A short std::string is not on the heap.
         pairs += [(key * 20, value * 20) for key, value in pairs[:3]]
-    job.prepare(workloads.from_pairs({**files, "empty.txt": []}, 3), timeouts_expire=True)
-    job.start_coordinator()
+    start_in_a_hurry(job, workloads.from_pairs({**files, "empty.txt": []}, 3))
     dying, sleeping = job.hold(job.tasks.maps[0]), job.hold(job.tasks.maps[1])
     reducing = job.hold(job.tasks.reduces[1])
     job.start_workers(4)

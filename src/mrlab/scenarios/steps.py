@@ -14,6 +14,13 @@ async def run_undisturbed(job: Job, workload: Workload, workers: int = 3) -> Non
     await job.finish()
 
 
+def start_in_a_hurry(job: Job, workload: Workload) -> None:
+    """Starts a coordinator with a still shorter timeout, for the tests that a run ends on."""
+    job.prepare(workload, timeouts_expire=True)
+    job.task_timeout *= 0.7
+    job.start_coordinator()
+
+
 async def answered(job: Job, worker: Worker, at_most: float = 1) -> None:
     """Waits for the next reply to this worker, but not long: a coordinator may defer it."""
     before = worker.replies
