@@ -15,9 +15,8 @@ void run(const kit::App& app, const std::vector<std::string>& files) {
   for (const std::string& file : files) kit::map_file(app, file, groups);
 
   kit::AtomicFile output(kit::output_name(0));
-  groups.emit_reduced([&](std::string_view key, std::string_view value) {
-    output.write({key, " ", value, "\n"});
-  });
+  groups.emit_reduced(
+      [&](std::string_view key, std::string_view value) { output.write({key, " ", value, "\n"}); });
   output.commit();
   folder.remove_outputs(1);
 }

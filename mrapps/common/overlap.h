@@ -21,7 +21,7 @@ inline int measure_overlap(const std::string& file_name) {
   const kit::Descriptor file(open(file_name.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
   if (!file) kit::fail_to("open", file_name);
   const auto seat = [](int number) {
-    struct flock lock {};
+    struct flock lock{};
     lock.l_type = F_WRLCK;
     lock.l_start = number;
     lock.l_len = 1;

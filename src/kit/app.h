@@ -21,8 +21,8 @@ inline constexpr int app_interface_version = 1;
 class Emit {
  public:
   template <std::invocable<std::string_view, std::string_view> Receiver>
-  requires(!std::same_as<std::remove_cvref_t<Receiver>, Emit>)
-      Emit(Receiver&& receiver)  // NOLINT(bugprone-forwarding-reference-overload): see `requires`
+    requires(!std::same_as<std::remove_cvref_t<Receiver>, Emit>)
+  Emit(Receiver&& receiver)  // NOLINT(bugprone-forwarding-reference-overload): see `requires`
       : receiver_(const_cast<void*>(static_cast<const void*>(&receiver))),
         call_([](void* target, std::string_view key, std::string_view value) {
           (*static_cast<std::remove_reference_t<Receiver>*>(target))(key, value);

@@ -26,7 +26,7 @@ std::size_t find_any(std::string_view text, std::size_t from, std::string_view b
 // O_NONBLOCK, or opening a named pipe would wait for a writer before we could refuse it.
 InputFile::InputFile(std::string name)
     : name_(std::move(name)), file_(open(name_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
-  struct stat status {};
+  struct stat status{};
   if (!file_ || fstat(file_.get(), &status) != 0) fail_to("read", name_);
   if (S_ISDIR(status.st_mode)) fail("cannot read {}: it is a folder; name the files in it", name_);
   size_ = status.st_size;

@@ -4,7 +4,7 @@
 
 #include <csignal>
 #include <future>
-#include <optional>
+#include <memory>
 #include <zmq.hpp>
 
 #include "kit/rpc/endpoint.h"
@@ -40,7 +40,7 @@ struct Unknown {
 class Rpc : public ::testing::Test {
  protected:
   void start_server() {
-    server.emplace(endpoint);
+    server = std::make_unique<RpcServer>(endpoint);
     server->handle<Echo>([](const Echo& echo) {
       if (echo.text == "throw") throw std::runtime_error("as you wish");
       if (echo.text == "throw 7") throw 7;
@@ -62,7 +62,7 @@ class Rpc : public ::testing::Test {
 
   TempFolder folder;
   std::string endpoint = "ipc://" + folder / "socket";
-  std::optional<RpcServer> server;
+  std::unique_ptr<RpcServer> server;
   RpcClient client{endpoint, ample};
 };
 

@@ -12,3 +12,6 @@ target_link_libraries(phoenix_program PUBLIC phoenix_engine kit_cli)
 foreach(flavour "" _asan _tsan)
   mrlab_test(phoenix_test${flavour} SOURCES engine_test.cc team_test.cc LINKS phoenix_engine${flavour})
 endforeach()
+if(MRLAB_TESTS)  # Or clang-tidy would read each file three times.
+  set_target_properties(phoenix_test_asan phoenix_test_tsan PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endif()

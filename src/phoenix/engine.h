@@ -42,7 +42,8 @@ class Engine {
   // Runs one job, with the calling thread working too. The results do not depend on the number of
   // threads. If the job throws, so does this, and the engine can still be used. One job at a time.
   template <Job J, Splitter S>
-  requires Maps<J, S> Results<ResultOf<J>> run(const J& job, S input) {
+    requires Maps<J, S>
+  Results<ResultOf<J>> run(const J& job, S input) {
     detail::check_optional_members<J>();
     const auto turn = take_turn();
     // A pool of memory for each thread. The lists of all the phases draw on them.

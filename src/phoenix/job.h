@@ -48,16 +48,16 @@ namespace phoenix {
 
 template <class J>
 concept Job = std::equality_comparable<typename J::Key> && std::semiregular<typename J::Key> &&
-    std::movable<typename J::Value> && std::default_initializable<typename J::Value> &&
-    requires(const typename J::Key& key) {
-  { std::hash<typename J::Key>{}(key) } -> std::convertible_to<std::size_t>;
-};
+              std::movable<typename J::Value> && std::default_initializable<typename J::Value> &&
+              requires(const typename J::Key& key) {
+                { std::hash<typename J::Key>{}(key) } -> std::convertible_to<std::size_t>;
+              };
 
 template <class J>
-concept CombinesValues = requires(const J& job, typename J::Value& total,
-                                  const typename J::Value& value) {
-  { job.combine(total, value) } -> std::same_as<void>;
-};
+concept CombinesValues =
+    requires(const J& job, typename J::Value& total, const typename J::Value& value) {
+      { job.combine(total, value) } -> std::same_as<void>;
+    };
 
 template <class J>
 concept CombinesIntoTotal = requires(const J& job, const typename J::Key& key,

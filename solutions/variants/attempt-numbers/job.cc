@@ -80,6 +80,7 @@ void run_coordinator(const kit::CoordinatorOptions& options) {
     Clock::time_point expiry = {};
   };
   std::vector<Slot> slots;  // The unfinished tasks of this phase.
+  slots.reserve(options.files.size());
   for (const std::string& file : options.files) {
     slots.push_back({{.input = file, .partitions = options.reducers}});
   }

@@ -66,9 +66,8 @@ void run_reduce_task(const kit::App& app, const Task& task) {
   }
 
   kit::AtomicFile output(kit::output_name(task.id));
-  groups.emit_reduced([&](std::string_view key, std::string_view value) {
-    output.write({key, " ", value, "\n"});
-  });
+  groups.emit_reduced(
+      [&](std::string_view key, std::string_view value) { output.write({key, " ", value, "\n"}); });
   output.commit();
 }
 

@@ -21,7 +21,7 @@ std::string lock_file(const std::string& socket) { return socket + ".lock"; }
 std::string default_endpoint() {
   // Not $TMPDIR or $XDG_RUNTIME_DIR, which can differ between one user's terminals.
   const std::string folder = fmt::format("/tmp/mrlab-{}", geteuid());
-  struct stat status {};
+  struct stat status{};
   if ((mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) ||
       lstat(folder.c_str(), &status) != 0) {
     fail_to("create", folder);
@@ -62,7 +62,7 @@ Endpoint::Endpoint(const std::string& text) : address(text) {
 }
 
 SocketClaim::SocketClaim(std::string file) : file_(std::move(file)) {
-  struct stat status {};
+  struct stat status{};
   if (lstat(file_.c_str(), &status) == 0 && !S_ISSOCK(status.st_mode)) {
     fail("cannot listen on {}: that file exists and is not a socket", file_);
   }
@@ -82,7 +82,7 @@ SocketClaim::~SocketClaim() {
 }
 
 bool SocketClaim::used_since(const std::string& file, std::chrono::system_clock::time_point time) {
-  struct stat status {};
+  struct stat status{};
   return stat(lock_file(file).c_str(), &status) == 0 &&
          status.st_mtime >= std::chrono::system_clock::to_time_t(time);
 }

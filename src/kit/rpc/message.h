@@ -16,8 +16,8 @@ inline constexpr std::size_t max_message_depth = 32;
 // A struct with no members, or one that uses MSGPACK_DEFINE_MAP.
 template <class T>
 concept Message = std::is_default_constructible_v<T> &&
-    (std::is_empty_v<T> ||
-     requires(T message, msgpack::object body) { message.msgpack_unpack(body); });
+                  (std::is_empty_v<T> ||
+                   requires(T message, msgpack::object body) { message.msgpack_unpack(body); });
 
 template <class T>
 struct Sendable : std::true_type {

@@ -176,7 +176,7 @@ bool Simulation::broke(int rule, const std::string& what) {
   return false;
 }
 
-int Simulation::first_not(bool TaskState::*state, int begin, int end) const {
+int Simulation::first_not(bool TaskState::* state, int begin, int end) const {
   for (int index = begin; index < end; ++index) {
     if (!(tasks_[index].*state)) return index;
   }

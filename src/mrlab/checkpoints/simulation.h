@@ -67,7 +67,7 @@ class Simulation {
   bool check_nothing();
   bool check_done();
   bool broke(int rule, const std::string& what);
-  int first_not(bool TaskState::*state, int begin, int end) const;
+  int first_not(bool TaskState::* state, int begin, int end) const;
   std::string name_of(int index) const;
   void tell(const std::string& line);
 

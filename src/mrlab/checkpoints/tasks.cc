@@ -35,7 +35,8 @@ std::string list_values(std::string_view /*key*/, kit::Values& values) {
 
 void emit_listed(std::string_view name, std::string_view contents, kit::Emit emit) {
   map_calls.emplace_back(name, contents);
-  for (auto [key, value] : listed[std::string(name)]) emit(key, value);  // Copies, soon gone.
+  // NOLINTNEXTLINE(performance-for-range-copy): what is emitted must be gone soon after.
+  for (auto [key, value] : listed[std::string(name)]) emit(key, value);
 }
 
 const kit::App app{.map = emit_listed, .reduce = list_values};

@@ -29,7 +29,7 @@ class alignas(64) BlockPool {
     return std::exchange(unused_, unused_.subspan(block_bytes)).data();
   }
 
-  void give_back(void* block) { free_ = new (block) void*(free_); }
+  void give_back(void* block) { free_ = static_cast<void*>(new (block) void*(free_)); }
 
  private:
   std::vector<kit::LargeMemory<std::byte>> slabs_;

@@ -35,7 +35,8 @@ class alignas(64) HashContainer {
   }
 
   template <class K>
-  requires std::constructible_from<Key, K>
+    requires std::constructible_from<Key, K>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): it is moved, where its type allows.
   [[gnu::always_inline]] void operator()(K&& emitted_key, Value value) {
     Key key(std::forward<K>(emitted_key));
     const std::size_t hash = Hash<Key>{}(key);

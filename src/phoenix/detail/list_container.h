@@ -28,7 +28,7 @@ class alignas(64) ListContainer {
   }
 
   template <class K>
-  requires std::constructible_from<Key, K>
+    requires std::constructible_from<Key, K>
   [[gnu::always_inline]] void operator()(K&& key, Value value) {
     Pair pair{Key(std::forward<K>(key)), std::move(value), task_};
     lists_[partition_of(job_, pair.key)].push(pool_, std::move(pair));
