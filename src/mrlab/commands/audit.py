@@ -78,10 +78,12 @@ async def run(arguments: argparse.Namespace) -> int:
         grader.keep_in = None
         # All first, since compilers would slow the tests.
         say(f"*** Building {len(entries)} solutions", "bold")
-        for entry in entries:
-            flavours = {test.flavour for test in entry.tests}
-            source = catalogue.load(entry.path)
-            await asyncio.gather(*(grader.build(source, flavour) for flavour in flavours))
+        builds = [
+            grader.build(catalogue.load(entry.path), flavour)
+            for entry in entries
+            for flavour in {test.flavour for test in entry.tests}
+        ]
+        await asyncio.gather(*builds)
 
         suites = asyncio.Semaphore(SUITES_AT_ONCE)
         singles = asyncio.Semaphore(8)
