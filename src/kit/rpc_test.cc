@@ -40,6 +40,7 @@ struct Unknown {
 class Rpc : public ::testing::Test {
  protected:
   void start_server() {
+    server.reset();  // An earlier one must let go of the endpoint first.
     server = std::make_unique<RpcServer>(endpoint);
     server->handle<Echo>([](const Echo& echo) {
       if (echo.text == "throw") throw std::runtime_error("as you wish");
