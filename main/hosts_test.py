@@ -47,7 +47,9 @@ class Network:
             process.communicate()
 
     def _spawn(self, *command, **pipes):
-        self.processes.append(subprocess.Popen(command, cwd=self.folder, text=True, **pipes))
+        # In our own group, a stopped process would bring on SIGHUP if our caller's shell left.
+        options = {"cwd": self.folder, "text": True, "start_new_session": True}
+        self.processes.append(subprocess.Popen(command, **options, **pipes))
         return self.processes[-1]
 
     def _new_host(self, *unshare):
