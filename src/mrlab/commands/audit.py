@@ -78,8 +78,9 @@ async def run(arguments: argparse.Namespace) -> int:
         grader.keep_in = None
         # All first, since compilers would slow the tests.
         say(f"*** Building {len(entries)} solutions", "bold")
+        sources = {entry.path: catalogue.load(entry.path) for entry in entries}
         builds = [
-            grader.build(catalogue.load(entry.path), flavour)
+            grader.build(sources[entry.path], flavour)
             for entry in entries
             for flavour in {test.flavour for test in entry.tests}
         ]
