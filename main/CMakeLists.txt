@@ -1,6 +1,6 @@
 foreach(program mrsequential mrstream)
   add_executable(${program} ${program}.cc)
-  target_link_libraries(${program} PRIVATE kit_cli)
+  target_link_libraries(${program} PRIVATE runtime_cli)
 endforeach()
 
 if(TARGET phoenix)
@@ -11,7 +11,7 @@ endif()
 
 foreach(program mrcoordinator mrworker)
   add_library(${program}_main OBJECT EXCLUDE_FROM_ALL ${program}.cc)
-  target_link_libraries(${program}_main PUBLIC kit_cli kit_rpc)
+  target_link_libraries(${program}_main PUBLIC runtime_cli kit_rpc)
 endforeach()
 
 # mrlab_submission(NAME FOLDER OUTPUT PREFIX) compiles the .cc files in FOLDER as the library NAME,

@@ -3,12 +3,12 @@
 install(TARGETS mrsequential mrphoenix mrstream DESTINATION bin)
 install(FILES main/mrspark.py DESTINATION share/mrlab)
 get_target_property(app_names apps MANUALLY_ADDED_DEPENDENCIES)
-install(TARGETS ${app_names} DESTINATION lib/mrlab/apps)  # kit/plugin.cc looks there.
+install(TARGETS ${app_names} DESTINATION lib/mrlab/apps)  # runtime/plugin.cc looks there.
 
 set_target_properties(phoenix_engine PROPERTIES EXPORT_NAME phoenix)
 install(TARGETS kit phoenix_engine EXPORT mrlabTargets DESTINATION lib/mrlab INCLUDES DESTINATION include/mrlab)
 install(DIRECTORY src/kit src/phoenix DESTINATION include/mrlab FILES_MATCHING PATTERN "*.h"
-        REGEX "/(testing|rpc|rpc\\.h|todo\\.h|kit/job\\.h|command_line\\.h|program\\.h|__pycache__)$" EXCLUDE)
+        REGEX "/(testing|rpc|rpc\\.h|todo\\.h|kit/job\\.h|program\\.h|__pycache__)$" EXCLUDE)
 install(EXPORT mrlabTargets NAMESPACE mrlab:: DESTINATION lib/cmake/mrlab)
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(mrlabConfigVersion.cmake COMPATIBILITY SameMinorVersion)

@@ -1,11 +1,11 @@
 // Checks the arguments and the folder, then hands over to mr::run_coordinator.
 #include <cstdio>
 
-#include "kit/command_line.h"
 #include "kit/job.h"
 #include "kit/output_folder.h"
 #include "kit/rpc/endpoint.h"
 #include "kit/rpc/key.h"
+#include "runtime/command_line.h"
 
 namespace {
 

@@ -2,9 +2,9 @@
 #include "kit/atomic_file.h"
 #include "kit/map_file.h"
 #include "kit/output_folder.h"
-#include "kit/plugin.h"
 #include "kit/table/value_list.h"
 #include "phoenix/program.h"
+#include "runtime/plugin.h"
 
 namespace {
 

@@ -1,10 +1,10 @@
 // MapReduce in one process and one thread: the answer that every other runner must match.
 #include "kit/atomic_file.h"
-#include "kit/command_line.h"
 #include "kit/groups.h"
 #include "kit/map_file.h"
 #include "kit/output_folder.h"
-#include "kit/plugin.h"
+#include "runtime/command_line.h"
+#include "runtime/plugin.h"
 
 namespace {
 

@@ -3,10 +3,10 @@
 #include <fstream>
 #include <iostream>
 
-#include "kit/command_line.h"
 #include "kit/error.h"
-#include "kit/plugin.h"
-#include "kit/streaming.h"
+#include "runtime/command_line.h"
+#include "runtime/plugin.h"
+#include "runtime/streaming.h"
 
 namespace {
 

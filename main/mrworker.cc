@@ -1,10 +1,10 @@
 // Loads the app, then hands over to mr::run_worker.
 #include <cstdio>
 
-#include "kit/command_line.h"
 #include "kit/job.h"
-#include "kit/plugin.h"
 #include "kit/rpc/endpoint.h"
+#include "runtime/command_line.h"
+#include "runtime/plugin.h"
 
 int main(int argc, char** argv) {
   setlinebuf(stdout);  // Even into a pipe, or a killed process would take its last lines with it.

@@ -19,7 +19,7 @@ foreach(source IN LISTS sources)
 endforeach()
 target_link_libraries(grep PRIVATE PkgConfig::re2)
 
-mrlab_test(apps_test SOURCES apps_test.cc LINKS app_text NEEDS apps)
+mrlab_test(apps_test SOURCES apps_test.cc LINKS app_text runtime NEEDS apps)
 
 if(TARGET phoenix)
   add_dependencies(phoenix apps)

@@ -4,8 +4,8 @@
 #include "common/text.h"
 #include "kit/groups.h"
 #include "kit/map_file.h"
-#include "kit/plugin.h"
 #include "kit/testing/support.h"
+#include "runtime/plugin.h"
 
 namespace kit::testing {
 namespace {

@@ -9,7 +9,7 @@
 #include <string>
 #include <thread>
 
-#include "kit/descriptor.h"
+#include "kit/detail/descriptor.h"
 #include "kit/error.h"
 
 namespace apps {

@@ -10,7 +10,7 @@ from bench import plot
 from bench.inputs import FOLDER
 from bench.timing import Contestant, RunFailed, race
 from bench.workloads import Workload
-from mrlab import machine
+from mrlab.base import machine
 
 
 def check_ours(workload: Workload, ours: Contestant, answer: list[str]) -> None:

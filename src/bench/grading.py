@@ -7,9 +7,10 @@ from pathlib import Path
 from bench import texts
 from bench.inputs import FOLDER
 from bench.timing import Command, Contestant, race
-from mrlab import catalogue, scenarios
-from mrlab.paths import REFERENCE, ROOT
-from mrlab.submission import Submission
+from mrlab import scenarios
+from mrlab.base.paths import REFERENCE, ROOT
+from mrlab.execution import catalogue
+from mrlab.execution.submission import Submission
 
 GRADER = ROOT / "test-mr.sh"
 MRLAB = ROOT / "main" / "mrlab"

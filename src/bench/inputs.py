@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from mrlab.paths import BUILD
+from mrlab.base.paths import BUILD
 
 FOLDER = BUILD / "bench"
 DICTIONARY = Path("/usr/share/dictd/gcide.dict.dz")

@@ -8,8 +8,8 @@ from pathlib import Path
 from bench import inputs, texts
 from bench.inputs import FOLDER, cached
 from bench.timing import Command, Contestant, RunFailed, race
-from mrlab import machine
-from mrlab.paths import BUILD
+from mrlab.base import machine
+from mrlab.base.paths import BUILD
 
 APPS = ["wc", "indexer", "grep", "nocrash"]  # The others sleep, or die, on purpose.
 PATTERN = "const|[ст]а|the"

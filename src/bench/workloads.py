@@ -8,7 +8,7 @@ from pathlib import Path
 from bench import inputs
 from bench.inputs import FOLDER, cached
 from bench.timing import Command
-from mrlab.paths import APPS, BUILD
+from mrlab.base.paths import APPS, BUILD
 
 
 @dataclass(frozen=True)

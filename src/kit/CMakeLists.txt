@@ -1,7 +1,8 @@
 mrlab_library(kit
-  SOURCES atomic_file.cc groups.cc input_file.cc map_file.cc output_folder.cc plugin.cc progress.cc
-          record_file.cc streaming.cc table/huge_pages.cc table/small_string.cc table/value_list.cc
-  LINKS fmt::fmt ${CMAKE_DL_LIBS})
+  SOURCES detail/atomic_file.cc detail/groups.cc detail/input_file.cc detail/map_file.cc
+          detail/output_folder.cc detail/progress.cc detail/record_file.cc
+          table/huge_pages.cc table/small_string.cc table/value_list.cc
+  LINKS fmt::fmt)
 add_library(mrlab::kit ALIAS kit)
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()
@@ -22,23 +23,7 @@ mrlab_library(kit_rpc
   SOURCES rpc/client.cc rpc/endpoint.cc rpc/key.cc rpc/message.cc rpc/server.cc
   USES kit LINKS rpc_dependencies)
 
-find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
-add_library(kit_cli STATIC EXCLUDE_FROM_ALL command_line.cc)
-target_include_directories(kit_cli SYSTEM PRIVATE "${CLI11_INCLUDE_DIR}")
-target_compile_definitions(kit_cli PRIVATE "MRLAB_VERSION=\"${PROJECT_VERSION}\"")
-target_link_libraries(kit_cli PUBLIC kit)
-target_compile_options(kit_cli PRIVATE -O0 -g0)  # It runs once, and would take longest to compile.
-
-if(MRLAB_TESTS)
-  foreach(flaw old_version no_reduce no_export)
-    mrlab_plugin(${flaw} tests testing/flawed_app.cc)
-    target_compile_definitions(${flaw} PRIVATE FLAW_${flaw})
-  endforeach()
-endif()
-mrlab_test(kit_test
-  SOURCES files_test.cc groups_test.cc plugin_test.cc streaming_test.cc
-  LINKS kit NEEDS wc old_version no_reduce no_export)
-mrlab_test(rpc_test SOURCES rpc_test.cc rpc/key_test.cc LINKS kit_rpc)
+mrlab_test(kit_test SOURCES detail/files_test.cc detail/groups_test.cc LINKS kit NEEDS wc)
+mrlab_test(rpc_test SOURCES rpc/rpc_test.cc rpc/key_test.cc LINKS kit_rpc)
 mrlab_fuzzer(message_fuzz kit_rpc rpc/message_fuzz.cc)
-mrlab_fuzzer(record_file_fuzz kit record_file_fuzz.cc)
-mrlab_fuzzer(streaming_fuzz kit streaming_fuzz.cc)
+mrlab_fuzzer(record_file_fuzz kit detail/record_file_fuzz.cc)

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "kit/descriptor.h"
+#include "kit/detail/descriptor.h"
 
 namespace kit {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "kit/descriptor.h"
+#include "kit/detail/descriptor.h"
 
 namespace kit {
 

@@ -1,6 +1,5 @@
 # What the grader needs before it can compile a submission, which it does by itself.
-mrlab_plugin(probe grader "probe/app.cc;probe/link.cc;probe/renames.cc")
-add_custom_target(grader_plain DEPENDS probe wc indexer mrcoordinator_main mrworker_main kit_cli kit_rpc)
+add_custom_target(grader_plain DEPENDS probe wc indexer mrcoordinator_main mrworker_main runtime_cli kit_rpc)
 
 set(includes "$<TARGET_PROPERTY:kit_rpc,INTERFACE_INCLUDE_DIRECTORIES>")
 set(defines "$<TARGET_PROPERTY:kit_rpc,INTERFACE_COMPILE_DEFINITIONS>")
@@ -15,14 +14,14 @@ system_includes=${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES}
 defines=${defines}
 mrcoordinator=$<TARGET_OBJECTS:mrcoordinator_main>
 mrworker=$<TARGET_OBJECTS:mrworker_main>
-libraries=$<TARGET_FILE:kit_rpc${suffix}>;$<TARGET_FILE:kit${suffix}>
-shared=$<TARGET_FILE:kit_cli>;$<TARGET_LINKER_FILE:fmt::fmt>;${ZMQ_LIBRARY}
+libraries=$<TARGET_FILE:runtime>;$<TARGET_FILE:kit_rpc${suffix}>;$<TARGET_FILE:kit${suffix}>
+shared=$<TARGET_FILE:runtime_cli>;$<TARGET_LINKER_FILE:fmt::fmt>;${ZMQ_LIBRARY}
 app_libraries=${hwy_LIBRARY_DIRS};${utf8proc_LIBRARY_DIRS}
 link_flags=${user_link_flags};-ldl
 ")
   if(suffix)
     # An empty program: if it cannot run, this host cannot run that sanitizer.
-    add_executable(canary${suffix} EXCLUDE_FROM_ALL probe/canary.cc)
+    add_executable(canary${suffix} EXCLUDE_FROM_ALL execution/canary.cc)
     target_link_libraries(canary${suffix} PRIVATE kit_rpc${suffix})
     set_target_properties(canary${suffix} PROPERTIES
       RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/grader")
@@ -32,5 +31,5 @@ endforeach()
 
 # The grader compiles the checkpoints against each submission. This is for editors and clang-tidy.
 add_library(checkpoints OBJECT EXCLUDE_FROM_ALL
-  checkpoints/scheduling.cc checkpoints/simulation.cc checkpoints/tasks.cc)
+  student/stages/scheduling.cc student/stages/simulation.cc student/stages/tasks.cc)
 target_link_libraries(checkpoints PRIVATE kit_rpc)

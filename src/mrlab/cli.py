@@ -3,22 +3,22 @@
 import argparse
 import asyncio
 import importlib
-import pkgutil
 import signal
 import sys
 import traceback
+from pathlib import Path
 
-from mrlab import commands
-from mrlab.causes import Failure, GraderError
-from mrlab.text import printable
-from mrlab.version import kit_version
+from mrlab.base.causes import Failure
+from mrlab.base.errors import GraderError
+from mrlab.base.text import printable
+from mrlab.base.version import kit_version
 
-# Each module of that package is a command. A student's copy has fewer.
-COMMANDS = [
-    module.name.replace("_", "-")
-    for module in pkgutil.iter_modules(commands.__path__)
-    if module.name != "options" and not module.name.endswith("_test")
-]
+# Each module in a layer's `commands` folder is a command. It has `add_arguments(parser)` and
+# `async run(arguments)`. A student's copy has fewer layers, and so fewer commands.
+COMMANDS = {
+    file.stem.replace("_", "-"): f"mrlab.{file.parts[-3]}.commands.{file.stem}"
+    for file in sorted(Path(__file__).parent.glob("*/commands/[a-z]*.py"))
+}
 
 
 async def _run_until_signalled(arguments: argparse.Namespace) -> int:
@@ -37,7 +37,7 @@ def main() -> int:
     choices = parser.add_subparsers(metavar="COMMAND", required=True)
     named = [name for name in sys.argv[1:2] if name in COMMANDS]
     for name in named or COMMANDS:  # Importing them all takes time.
-        module = importlib.import_module(f"{commands.__name__}.{name.replace('-', '_')}")
+        module = importlib.import_module(COMMANDS[name])
         command = choices.add_parser(name, help=module.__doc__, description=module.__doc__)
         command.set_defaults(run=module.run)
         command.add_argument("--version", action="version", version=version)

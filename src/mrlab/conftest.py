@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from mrlab.paths import REFERENCE, ROOT
+from mrlab.base.paths import REFERENCE, ROOT
 
 
 @pytest.fixture

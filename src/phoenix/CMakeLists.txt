@@ -7,7 +7,7 @@ if(NOT PROJECT_IS_TOP_LEVEL)
 endif()
 
 add_library(phoenix_program STATIC EXCLUDE_FROM_ALL program.cc)
-target_link_libraries(phoenix_program PUBLIC phoenix_engine kit_cli)
+target_link_libraries(phoenix_program PUBLIC phoenix_engine runtime_cli)
 
 foreach(flavour "" _asan _tsan)
   mrlab_test(phoenix_test${flavour} SOURCES engine_test.cc team_test.cc LINKS phoenix_engine${flavour})

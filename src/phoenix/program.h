@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "kit/command_line.h"
 #include "phoenix/engine.h"
+#include "runtime/command_line.h"
 
 namespace phoenix {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "kit/descriptor.h"
+#include "kit/detail/descriptor.h"
 
 namespace kit {
 

@@ -10,7 +10,7 @@
 #include <vector>
 #include <zmq_addon.hpp>
 
-#include "kit/descriptor.h"
+#include "kit/detail/descriptor.h"
 #include "kit/error.h"
 #include "kit/input_file.h"
 #include "kit/rpc/sockets.h"

@@ -4,7 +4,7 @@
 
 #include <future>
 
-#include "kit/descriptor.h"
+#include "kit/detail/descriptor.h"
 #include "kit/input_file.h"
 #include "kit/rpc.h"
 #include "kit/rpc/endpoint.h"

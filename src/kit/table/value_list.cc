@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "kit/varint.h"
+#include "kit/detail/varint.h"
 
 namespace kit {
 namespace {

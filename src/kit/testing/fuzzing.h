@@ -11,7 +11,7 @@
 #include <string>
 #include <string_view>
 
-#include "kit/descriptor.h"
+#include "kit/detail/descriptor.h"
 #include "kit/error.h"
 
 namespace kit::fuzzing {

@@ -10,8 +10,8 @@ import zipfile
 
 import pytest
 
-from mrlab import catalogue
-from mrlab.paths import MUTANTS, REFERENCE, ROOT
+from mrlab.base.paths import MUTANTS, REFERENCE, ROOT
+from mrlab.execution import catalogue
 
 pytestmark = pytest.mark.slow
 

@@ -6,8 +6,8 @@ import subprocess
 from datetime import datetime, timezone
 from pathlib import Path
 
-from mrlab.causes import GraderError
-from mrlab.results import Report
+from mrlab.base.errors import GraderError
+from mrlab.grading.results import Report
 
 FROM_ENVIRONMENT = {
     "classroom": "CLASSROOM",

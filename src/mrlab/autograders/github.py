@@ -9,12 +9,13 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import PurePosixPath
 
-from mrlab import packages, submission
-from mrlab.causes import Cause, GraderError
-from mrlab.packages import Member, Refusal
-from mrlab.results import Report
-from mrlab.submission import Submission
-from mrlab.text import printable, shorten
+from mrlab.base.causes import Cause
+from mrlab.base.errors import GraderError
+from mrlab.base.text import printable, shorten
+from mrlab.execution import archives, submission
+from mrlab.execution.archives import Member, Refusal
+from mrlab.execution.submission import Submission
+from mrlab.grading.results import Report
 
 FOLDER = "src/mr"
 MOST_SUMMARY = 200_000  # Characters, of four bytes at most. GitHub drops a summary of over 1 MiB.
@@ -53,7 +54,7 @@ def read_submission(head: str) -> Submission:
         mode, _, blob = facts.split()
         path = PurePosixPath(name)
         members.append(
-            Member(path, partial(read, blob)) if mode.startswith("100") else packages.link(path)
+            Member(path, partial(read, blob)) if mode.startswith("100") else archives.link(path)
         )
     try:
         return submission.gather(FOLDER, members)

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from mrlab.results import Report, Result
+from mrlab.grading.results import Report, Result
 
 
 def write(file: Path, report: Report, seconds: float) -> None:

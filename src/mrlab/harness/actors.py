@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import TYPE_CHECKING, Any, Literal
 
-from mrlab.launcher import Process
-from mrlab.text import excerpt, printable
+from mrlab.base.text import excerpt, printable
+from mrlab.execution.launcher import Process
 
 if TYPE_CHECKING:
     from mrlab.harness.job import Job

@@ -4,10 +4,10 @@ import re
 import signal
 from typing import TYPE_CHECKING
 
-from mrlab.causes import Cause, Failure
+from mrlab.base.causes import Cause, Failure
+from mrlab.base.text import excerpt, printable, sentence, some
+from mrlab.execution.sandbox import check_started
 from mrlab.harness.actors import Actor, Worker
-from mrlab.sandbox import check_started
-from mrlab.text import excerpt, printable, sentence, some
 
 if TYPE_CHECKING:
     from mrlab.harness.job import Job

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from mrlab.causes import Cause, Failure
+from mrlab.base.causes import Cause, Failure
+from mrlab.base.text import sentence, some
 from mrlab.harness import exits
-from mrlab.text import sentence, some
 
 if TYPE_CHECKING:
     from mrlab.harness.job import Job

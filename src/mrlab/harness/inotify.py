@@ -8,7 +8,7 @@ import struct
 from collections.abc import Callable
 from pathlib import Path
 
-from mrlab.causes import GraderError
+from mrlab.base.errors import GraderError
 
 MODIFY, MOVED_FROM, MOVED_TO, CREATE, DELETE = 0x2, 0x40, 0x80, 0x100, 0x200
 EXCLUDE_UNLINKED = 0x4000000

@@ -9,21 +9,20 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
-from mrlab import workloads
-from mrlab.build import Programs
-from mrlab.causes import Cause, Failure
-from mrlab.harness import inotify, watchdog
+from mrlab.base.causes import Cause, Failure
+from mrlab.base.text import some
+from mrlab.execution.build import Programs
+from mrlab.execution.launcher import Launcher, kill_stray
+from mrlab.execution.sandbox import Sandbox
+from mrlab.harness import inotify, watchdog, workloads
 from mrlab.harness.actors import Actor, Phase, Point, Task, Trap, Worker
 from mrlab.harness.events import EventLog
 from mrlab.harness.network import Network
 from mrlab.harness.output import Output
-from mrlab.harness.probe import ProbeServer
+from mrlab.harness.probe_server import ProbeServer
 from mrlab.harness.programs import Starter
 from mrlab.harness.referee import Referee
 from mrlab.harness.tasks import Tasks
-from mrlab.launcher import Launcher, kill_stray
-from mrlab.sandbox import Sandbox
-from mrlab.text import some
 
 
 @dataclass

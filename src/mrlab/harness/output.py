@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from mrlab.causes import Cause, Failure
-from mrlab.text import quote, some
-from mrlab.workloads import Workload, ihash
+from mrlab.base.causes import Cause, Failure
+from mrlab.base.text import quote, some
+from mrlab.harness.workloads import Workload, ihash
 
 PREFIX = "mr-out-"
 

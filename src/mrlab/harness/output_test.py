@@ -2,8 +2,8 @@ from random import Random
 
 import pytest
 
-from mrlab import workloads
-from mrlab.causes import Cause
+from mrlab.base.causes import Cause
+from mrlab.harness import workloads
 from mrlab.harness.output import Output
 
 WORKLOAD = workloads.Workload({}, {b"a": b"1", b"c": b"2\n3", b"b": b"4"}, reducers=2)

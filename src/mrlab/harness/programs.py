@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mrlab.build import Programs
+from mrlab.base.paths import PROBE, TSAN_SUPPRESSIONS
+from mrlab.execution.build import Programs
+from mrlab.execution.launcher import Process
+from mrlab.execution.sandbox import Access
+from mrlab.execution.toolchain import toolchain_environment
 from mrlab.harness.watchdog import MOST_DISK
-from mrlab.launcher import Process
-from mrlab.paths import PROBE, TSAN_SUPPRESSIONS
-from mrlab.sandbox import Access
-from mrlab.toolchain import toolchain_environment
 
 if TYPE_CHECKING:
     from mrlab.harness.job import Job

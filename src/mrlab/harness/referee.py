@@ -3,11 +3,11 @@
 import asyncio
 from typing import TYPE_CHECKING
 
-from mrlab.causes import Cause, Failure
+from mrlab.base.causes import Cause, Failure
+from mrlab.base.text import printable
 from mrlab.harness import exits, hangs, inotify, watchdog
 from mrlab.harness.actors import Actor
 from mrlab.harness.output import PREFIX
-from mrlab.text import printable
 
 if TYPE_CHECKING:
     from mrlab.harness.job import Job

@@ -15,8 +15,8 @@ from pathlib import Path
 
 import msgpack
 
+from mrlab.base.text import printable, quote, shorten
 from mrlab.harness.sockets import HUNG_UP, connect, send
-from mrlab.text import printable, quote, shorten
 
 GREETING_SIZE = 64
 MORE, LONG, COMMAND = 1, 2, 4  # The flags of a frame.

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from mrlab.causes import Cause, Failure
+from mrlab.base.causes import Cause, Failure
+from mrlab.base.text import quote, sentence, some
 from mrlab.harness.actors import Attempt, Held, Phase, Point, Task, Trap, Worker
-from mrlab.text import quote, sentence, some
 
 if TYPE_CHECKING:
     from mrlab.harness.job import Job

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from mrlab.causes import Cause, Failure
+from mrlab.base.causes import Cause, Failure
 from mrlab.harness.actors import Actor
 
 TICK = 0.1

@@ -6,9 +6,9 @@ import shutil
 
 import pytest
 
+from mrlab.base.paths import MUTANTS
 from mrlab.harness.events import Event, EventLog
 from mrlab.harness.trace import Span, Trace
-from mrlab.paths import MUTANTS
 from mrlab.report import html
 
 pytestmark = pytest.mark.slow

@@ -10,10 +10,10 @@ import json
 from pathlib import Path
 from string import Template
 
+from mrlab.base.paths import BUILD
+from mrlab.base.text import printable
+from mrlab.grading.results import Report, Result
 from mrlab.harness.trace import Trace
-from mrlab.paths import BUILD
-from mrlab.results import Report, Result
-from mrlab.text import printable
 
 DEFAULT = BUILD / "report" / "index.html"
 FOLDER = Path(__file__).parent

@@ -4,8 +4,8 @@ from itertools import groupby
 from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, SubElement
 
-from mrlab.results import Report, Result
-from mrlab.text import printable
+from mrlab.base.text import printable
+from mrlab.grading.results import Report, Result
 
 
 def write(file: Path, report: Report) -> None:

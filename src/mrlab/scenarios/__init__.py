@@ -2,23 +2,23 @@
 
 from collections.abc import Sequence
 
-from mrlab.causes import GraderError
-from mrlab.scenario import Scenario
+from mrlab.base.errors import GraderError
+from mrlab.base.text import suggest
 from mrlab.scenarios import (
     classic,
     conduct,
     crashes,
     inputs,
     lost_files,
-    network,
+    messages,
     sanitizers,
     stragglers,
 )
-from mrlab.text import suggest
+from mrlab.scenarios.definition import Scenario
 
 ALL = [
     value
-    for module in (classic, inputs, crashes, stragglers, lost_files, network, conduct, sanitizers)
+    for module in (classic, inputs, crashes, stragglers, lost_files, messages, conduct, sanitizers)
     for value in vars(module).values()
     if isinstance(value, Scenario)
 ]

@@ -1,10 +1,10 @@
 """The seven tests of MIT's lab."""
 
-from mrlab import workloads
-from mrlab.causes import Cause
+from mrlab.base.causes import Cause
+from mrlab.harness import workloads
 from mrlab.harness.actors import Phase
 from mrlab.harness.job import Job
-from mrlab.scenario import scenario
+from mrlab.scenarios.definition import scenario
 from mrlab.scenarios.steps import answered, run_undisturbed
 
 

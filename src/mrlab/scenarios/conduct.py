@@ -2,15 +2,15 @@
 
 import os
 
-from mrlab import workloads
-from mrlab.causes import Cause, Failure
+from mrlab.base.causes import Cause, Failure
+from mrlab.base.text import sentence
+from mrlab.harness import workloads
 from mrlab.harness.actors import Held, Phase, Point, Worker
 from mrlab.harness.job import Job
 from mrlab.harness.relay import Message
 from mrlab.harness.watchdog import processor_use
-from mrlab.scenario import scenario
+from mrlab.scenarios.definition import scenario
 from mrlab.scenarios.steps import PHASES, answered, run_undisturbed
-from mrlab.text import sentence
 
 MOST_REQUESTS = 500
 MOST_PROCESSOR = 0.25

@@ -1,9 +1,9 @@
 """Workers that die, each at an exact point."""
 
-from mrlab import workloads
+from mrlab.harness import workloads
 from mrlab.harness.actors import Phase, Point
 from mrlab.harness.job import Job
-from mrlab.scenario import scenario
+from mrlab.scenarios.definition import scenario
 from mrlab.scenarios.steps import PHASES, hold_at_commit, start_in_a_hurry
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from mrlab import workloads
+from mrlab.harness import workloads
 from mrlab.harness.job import Job
-from mrlab.scenario import scenario
+from mrlab.harness.workloads import Pair
+from mrlab.scenarios.definition import scenario
 from mrlab.scenarios.steps import run_undisturbed
-from mrlab.workloads import Pair
 
 
 @scenario("inputs", rules=[1], points=1)

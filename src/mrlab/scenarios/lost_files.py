@@ -5,13 +5,13 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from mrlab.causes import Cause, Failure
+from mrlab.base.causes import Cause, Failure
+from mrlab.base.text import some
 from mrlab.harness.actors import Worker
 from mrlab.harness.job import Job
 from mrlab.harness.network import deliver
 from mrlab.harness.relay import Message
-from mrlab.scenario import scenario
-from mrlab.text import some
+from mrlab.scenarios.definition import scenario
 
 
 def _files(job: Job) -> Iterator[tuple[Path, int]]:

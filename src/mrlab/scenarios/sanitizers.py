@@ -1,8 +1,8 @@
 """A job with faults in it, on builds that notice what a plain build gets away with."""
 
-from mrlab import workloads
+from mrlab.harness import workloads
 from mrlab.harness.job import Job
-from mrlab.scenario import scenario
+from mrlab.scenarios.definition import scenario
 from mrlab.scenarios.steps import answered, start_in_a_hurry
 
 

@@ -2,7 +2,7 @@
 
 from mrlab.harness.actors import Held, Phase, Point, Worker
 from mrlab.harness.job import Job
-from mrlab.workloads import Workload
+from mrlab.harness.workloads import Workload
 
 PHASES: tuple[Phase, Phase] = ("map", "reduce")
 

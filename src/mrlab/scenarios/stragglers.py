@@ -4,7 +4,7 @@ from collections import Counter
 
 from mrlab.harness.actors import Phase, Point
 from mrlab.harness.job import Job
-from mrlab.scenario import scenario
+from mrlab.scenarios.definition import scenario
 from mrlab.scenarios.steps import answered, hold_at_commit
 
 

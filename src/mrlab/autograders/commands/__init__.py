@@ -1,0 +1,1 @@
+"""The command that grading services run. cli.py says what it must define."""

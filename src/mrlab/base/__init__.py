@@ -1,0 +1,1 @@
+"""What every layer needs: errors, text, digests, paths, and facts about the machine."""

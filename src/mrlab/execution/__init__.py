@@ -1,0 +1,1 @@
+"""Reads a submission, builds it, and starts its processes in a sandbox."""

@@ -1,0 +1,1 @@
+"""Runs the tests that a rubric chooses, and adds up their results."""

@@ -1,0 +1,113 @@
+"""Which tests count, and for how much. Every score in every output comes from here."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import tomli
+
+from mrlab import scenarios
+from mrlab.base.digests import digest
+from mrlab.base.errors import GraderError
+from mrlab.base.paths import ROOT
+from mrlab.base.text import read_text, suggest
+from mrlab.scenarios.definition import Scenario
+
+DEFAULT = ROOT / "rubric.toml"
+FORMAT_VERSION = 1
+PRESETS: dict[str, list[str]] = {"all": [], "mit": ["classic"]}
+SETTINGS = ("format", "preset", "off", "hidden", "points")
+
+Rubric = list[Scenario]  # The tests that are on, with their points.
+
+
+def load(choice: str | None = None) -> Rubric:
+    """`choice` is a file or a preset. By default it is rubric.toml, if the lab has one."""
+    if choice in PRESETS:
+        return _apply({"preset": choice})
+    if choice is None and not DEFAULT.exists():
+        return _apply({})
+    file = DEFAULT if choice is None else Path(choice)
+    text = read_text(file)
+    if not text.strip():  # More likely a failed save than a wish for the defaults.
+        raise GraderError(f"{file} is empty")
+    try:
+        return _apply(tomli.loads(text))
+    except (tomli.TOMLDecodeError, GraderError) as error:
+        raise GraderError(f"{file}: {error}") from error
+
+
+def dumps(rubric: Rubric) -> str:
+    """Spells a rubric out in full, as a file that loads to the same."""
+    on = {test.name for test in rubric}
+    off = [test.name for test in scenarios.ALL if test.name not in on]
+    hidden = [test.name for test in rubric if test.hidden]
+    points = "".join(f"{test.name} = {test.points}\n" for test in rubric)
+    return f"format = {FORMAT_VERSION}\noff = {off}\nhidden = {hidden}\n\n[points]\n{points}"
+
+
+def fingerprint(rubric: Rubric) -> str:
+    return digest([dumps(rubric)])[:16]
+
+
+def visible(rubric: Rubric) -> Rubric:
+    return [test for test in rubric if not test.hidden]
+
+
+def choose(rubric: Rubric, names: Sequence[str]) -> Rubric:
+    named = {test.name for test in scenarios.select(names)}
+    if chosen := [test for test in rubric if test.name in named]:
+        return chosen
+    raise GraderError(f"the rubric has turned off {' and '.join(names)}")
+
+
+def _apply(settings: dict[str, object]) -> Rubric:
+    for key in settings:
+        if key not in SETTINGS:
+            raise GraderError(f"there is no setting called {key!r}: {suggest(key, SETTINGS)}")
+    if settings.get("format", FORMAT_VERSION) != FORMAT_VERSION:
+        raise GraderError(
+            f"its format is {settings['format']!r}, and this mrlab reads {FORMAT_VERSION}"
+        )
+    preset = settings.get("preset", "all")
+    if not isinstance(preset, str) or preset not in PRESETS:
+        raise GraderError(f"there is no preset called {preset!r}: {suggest(str(preset), PRESETS)}")
+
+    off, hidden = _names(settings, "off"), _names(settings, "hidden")
+    points = _points(settings.get("points", {}))
+    rubric = [
+        replace(
+            test,
+            points=points.get(test.name, points.get(test.group, test.points)),
+            hidden=test.name in hidden,
+        )
+        for test in scenarios.select(PRESETS[preset])
+        if test.name not in off
+    ]
+    for name, amount in points.items():
+        if amount and not any(name in (test.name, test.group) for test in rubric):
+            raise GraderError(f"{name} is given points, but it is off or not in the preset")
+    if not any(test.points for test in rubric):
+        raise GraderError("no test is left that has any points")
+    return rubric
+
+
+def _names(settings: dict[str, object], key: str) -> set[str]:
+    names = settings.get(key, [])
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise GraderError(f'{key} must be a list of names, such as ["crash", "network"]')
+    return {test.name for test in scenarios.select(names)} if names else set()
+
+
+def _points(table: object) -> dict[str, int]:
+    if not isinstance(table, dict):
+        raise GraderError("points must be a table: [points], and then lines such as wc = 10")
+    for name, amount in table.items():
+        if name in SETTINGS:
+            raise GraderError(f"{name} must come before the line [points]")
+        scenarios.select([name])
+        if type(amount) is not int or amount < 0:
+            raise GraderError(
+                f"the points for {name} must be a whole number from 0, not {amount!r}"
+            )
+    return table

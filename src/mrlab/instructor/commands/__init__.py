@@ -1,0 +1,1 @@
+"""An instructor's commands. cli.py says what each module must define."""

@@ -1,0 +1,90 @@
+"""Tells results to a person at a terminal."""
+
+import os
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
+
+from mrlab.base.causes import Cause
+from mrlab.base.text import plural, printable, some
+from mrlab.grading.results import Report, Result
+from mrlab.scenarios.definition import Scenario
+
+UNFINISHED = (Cause.REFUSED, Cause.COMPILE_ERROR, Cause.STUB)  # These fail every test alike.
+
+terminal = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def say(text: str = "", style: str | None = None, indent: int = 0) -> None:
+    terminal.print(textwrap.indent(printable(text), " " * indent), style=style)
+
+
+def say_labelled(label: str, line: str, style: str) -> None:
+    terminal.print(Text.assemble((f"{label:>11} | ", style), printable(line.expandtabs())))
+
+
+def list_tests(tests: Iterable[Scenario]) -> None:
+    for test in tests:
+        rules = ",".join(map(str, test.rules))
+        facts = f"{test.points} points  rules {rules:10}"
+        say(f"{test.group:10} {test.name:22} {facts} {test.summary}")
+
+
+class Narrator:
+    """Prints each result as it comes, and explains each cause once."""
+
+    def __init__(self, options: str, quiet: bool = False) -> None:
+        self._options = options  # What the command line needs to pick this submission.
+        self._quiet = quiet
+        self._explained: dict[Cause, str] = {}
+
+    def result(self, result: Result) -> None:
+        title = f"--- {result.scenario.name} test:"
+        if result.failure is None:
+            if result.status == "skipped" and not self._quiet:
+                say(f"{title} SKIPPED   {result.skipped_because}", "yellow")
+            elif not self._quiet:
+                say(f"{title} PASS", "green")
+            return
+        failure = result.failure
+        rule = f"rule {result.rule}, " if result.rule else ""
+        if first := self._explained.get(failure.cause):
+            if failure.cause not in UNFINISHED:
+                say(f"{title} FAIL   ({rule}{failure.cause.label}, as in {first})", "red")
+                say(failure.seen, indent=4)
+            return
+        self._explained[failure.cause] = result.scenario.name
+        say(f"{title} FAIL   ({rule}{failure.cause.label})", "bold red")
+        say(failure.seen, "bold", indent=4)
+        if failure.excerpt:
+            say(textwrap.indent(failure.excerpt, "| ", lambda _: True), indent=6)
+        if failure.cause not in UNFINISHED:
+            say(f"The test: {result.scenario.summary}", "dim", indent=4)
+            for event in result.trace.log.story():
+                say(str(event), "dim", indent=5)
+        say(result.question, "cyan", indent=4)
+        files = f"      Files: {os.path.relpath(result.kept)}" if result.kept else ""
+        say(f"Again: {result.command(self._options)}{files}", indent=4)
+
+    def summary(self, report: Report, seconds: float, page: Path) -> None:
+        causes = defaultdict(list)
+        for result in report.results:
+            if result.failure:
+                causes[result.failure.cause].append(result.scenario.name)
+        say()
+        for cause, names in causes.items():
+            say(f"Cause {cause.label}, in {plural(len(names), 'test')}: {some(names)}")
+        if len(report.seeds) > 1:
+            failed = " ".join(map(str, report.failed_seeds)) or "none"
+            say(f"Of {len(report.seeds)} seeds, these failed: {failed}")
+        say(f"Timeline: {os.path.relpath(page)}")
+        sandbox = "" if report.isolation == "none" else f", isolated by {report.isolation}"
+        say(f"Score: {report.score} of {report.max_score}, in {seconds:.1f} s{sandbox}")
+        if causes or report.score < report.max_score:
+            say("*** FAILED SOME TESTS", "bold red")
+        else:
+            say("*** PASSED ALL TESTS", "bold green")

@@ -1,0 +1,1 @@
+"""A student's commands. cli.py says what each module must define."""

@@ -1,0 +1,52 @@
+#include "runtime/plugin.h"
+
+#include <dlfcn.h>
+
+#include "kit/error.h"
+
+namespace kit {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Ready-made apps lie at a fixed place from the program, installed or in the build folder.
+fs::path locate(const fs::path& path) {
+  if (path.has_parent_path() || path.has_extension()) return path;
+  std::error_code no_proc;
+  const fs::path top = fs::read_symlink("/proc/self/exe", no_proc).parent_path().parent_path();
+  for (const char* folder : {"lib/mrlab/apps", "mrapps"}) {
+    fs::path file = top / folder / (path.string() + ".so");
+    if (!no_proc && fs::exists(file)) return file;
+  }
+  return path;
+}
+
+}  // namespace
+
+const App& load_app(const std::filesystem::path& path) {
+  // Given a bare name, dlopen would search the system's folders and not the current one.
+  const std::string absolute = fs::absolute(locate(path));
+  void* library = dlopen(absolute.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) {
+    std::string_view reason = dlerror();
+    if (reason.starts_with(absolute + ": ")) reason.remove_prefix(absolute.size() + 2);
+    fail("cannot load {} as an app (a .so file): {}", path.string(), reason);
+  }
+
+  auto* version = reinterpret_cast<int (*)()>(dlsym(library, "mr_app_version"));
+  auto* exported = reinterpret_cast<const App* (*)()>(dlsym(library, "mr_app"));
+  if (version == nullptr || exported == nullptr) {
+    fail("{} is not an app: its source must end with MR_APP(...)", path.string());
+  }
+  if (version() != app_interface_version) {
+    fail("{} was built for app interface {}, but this program has {}: rebuild both", path.string(),
+         version(), app_interface_version);
+  }
+  const App& app = *exported();
+  if (app.map == nullptr || app.reduce == nullptr) {
+    fail("{} is incomplete: MR_APP needs both .map and .reduce", path.string());
+  }
+  return app;
+}
+
+}  // namespace kit
