@@ -77,9 +77,9 @@ def gather(name: str, members: list[Member], is_folder: bool = False) -> Submiss
         raise Refusal(members[0].read(4096).decode(errors="replace"))
     members = [member for member in members if archives.matters(member.path)]
     sources = [member for member in members if _is_source(member.path)]
-    archives = [member for member in members if archives.is_archive(member.path)]
-    if not sources and len(archives) == 1 and is_folder:  # A zip in a folder, as Moodle gives it.
-        with archives.open_archive(archives[0]) as inner:
+    packed = [member for member in members if archives.is_archive(member.path)]
+    if not sources and len(packed) == 1 and is_folder:  # A zip in a folder, as Moodle gives it.
+        with archives.open_archive(packed[0]) as inner:
             return gather(name, inner)
 
     top = _own_folder([member.path for member in sources])
