@@ -27,4 +27,5 @@ dependencies:
   - msgpack-python
   - tomli
   - bubblewrap
+  - libseccomp
   - pytest

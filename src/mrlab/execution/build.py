@@ -23,7 +23,7 @@ from mrlab.base.errors import GraderError
 from mrlab.base.paths import BUILD, KIT, ROOT
 from mrlab.base.text import excerpt
 from mrlab.execution.launcher import Launcher
-from mrlab.execution.sandbox import Access, Sandbox, check_started
+from mrlab.execution.sandbox import Access, Sandbox
 from mrlab.execution.submission import Submission
 from mrlab.execution.toolchain import Toolchain, toolchain_environment
 
@@ -86,15 +86,6 @@ class Builder:
         if look.status != 0:
             problem = look.output.splitlines()[0]
             raise GraderError(f"the sandbox cannot read the libraries that the kit uses: {problem}")
-
-    async def can_run(self, flavour: str) -> bool:
-        """Whether this host can build and run programs under that sanitizer."""
-        try:
-            await self.toolchain(flavour)
-        except GraderError:
-            return False
-        canary = await self._launcher.run([BUILD / "grader" / f"canary_{flavour}"], BUILD)
-        return canary.status == 0
 
     async def build(self, submission: Submission, flavour: str = "plain") -> Programs:
         """Raises a Failure if the submission does not compile."""
@@ -174,7 +165,6 @@ class Builder:
                         [*words, "-o", "product"], access, COMPILER_LIMITS, 300
                     )
                     if tool.status != 0:
-                        check_started(tool.output)
                         raise _compiler_failure(tool.output, submission)
                     product.parent.mkdir(exist_ok=True)
                     copy = shutil.copy(stage / "product", product.with_suffix(f".{os.getpid()}"))

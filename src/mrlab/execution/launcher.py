@@ -3,16 +3,21 @@
 import asyncio
 import contextlib
 import ctypes
+import math
 import os
 import resource
 import signal
+import socket
 import subprocess
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 import psutil
 
-from mrlab.execution.sandbox import Access, Sandbox
+from mrlab.base import machine
+from mrlab.base.errors import GraderError
+from mrlab.execution.limits import TASKS, within_ours
+from mrlab.execution.sandbox import Access, Launch, Sandbox
 
 KEPT_OUTPUT = 128 << 10
 PR_SET_CHILD_SUBREAPER = 36
@@ -21,12 +26,19 @@ PR_SET_CHILD_SUBREAPER = 36
 class Process:
     """A child that leads a session of its own. Its output comes through one pipe."""
 
-    def __init__(self, child: "subprocess.Popen[bytes]", sandbox: Sandbox) -> None:
+    def __init__(
+        self, child: "subprocess.Popen[bytes]", sandbox: Sandbox, herald: socket.socket | None
+    ) -> None:
+        """`herald` gets a byte when the sandbox starts the program. Our own tools have none."""
         assert child.stdout is not None
         self.pid = child.pid
         self.printed = 0  # Bytes, of which only the last are kept.
         self.exited: asyncio.Future[int] = asyncio.get_running_loop().create_future()
         self.on_line: Callable[[str], None] | None = None
+        self.killed = False  # By us.
+        self.most_output = math.inf  # It is killed when it has printed more bytes.
+        self._herald = herald
+        self._started = herald is None
         self._unfinished_line = b""
         self._child = child
         self._sandbox = sandbox
@@ -49,15 +61,28 @@ class Process:
     def kill(self) -> None:
         """Kills it and its group. Once it has been reaped, its id may be somebody else's."""
         if self.status is None:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(self.pid, signal.SIGKILL)
+            self.killed = True
+            self._kill_group()
+
+    def _kill_group(self) -> None:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(self.pid, signal.SIGKILL)
+
+    def check_started(self) -> None:
+        """Raises if it ended before the program began. Its output is then not the program's."""
+        if self.status is not None and not self._started and not self.killed:
+            said = self.output.strip().partition("\n")[0][:300]
+            raise GraderError(f"cannot start a process: {said or f'status {self.status}'}")
 
     async def wait(self) -> int:
         return await asyncio.shield(self.exited)
 
     def reap(self) -> None:
-        self.kill()
+        self._kill_group()
         status = self._sandbox.status(self._child.wait())
+        if self._herald:
+            with self._herald, contextlib.suppress(BlockingIOError):
+                self._started = bool(self._herald.recv(1, socket.MSG_DONTWAIT))
         for _ in range(32):  # A bound, since a descendant may still be writing.
             if not self._read():
                 break
@@ -74,6 +99,8 @@ class Process:
             asyncio.get_running_loop().remove_reader(self._pipe)
         self._pass_on_lines(data)
         self.printed += len(data)
+        if self.printed > self.most_output:
+            self.kill()
         self._tail += data
         if len(self._tail) > 2 * KEPT_OUTPUT:
             del self._tail[:-KEPT_OUTPUT]
@@ -93,19 +120,19 @@ class Launcher:
     """Use one for the whole program, in a `with` block inside the event loop."""
 
     def __init__(self, sandbox: Sandbox) -> None:
-        self._sandbox = sandbox
+        self.sandbox = sandbox
         self._running: dict[int, Process] = {}
 
     def __enter__(self) -> "Launcher":
         # Orphans then become our children, so even one that left its group can be found.
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-        _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 8192), most_files))
+        machine.stop_randomising_addresses()
         asyncio.get_running_loop().add_signal_handler(signal.SIGCHLD, self._reap)
         return self
 
     def __exit__(self, *_: object) -> None:
         for process in self._running.values():
+            process.kill()
             process.reap()
         self._running.clear()
         while strays := psutil.Process().children():
@@ -113,31 +140,49 @@ class Launcher:
                 kill_stray(stray)
                 os.waitpid(stray.pid, 0)
         asyncio.get_running_loop().remove_signal_handler(signal.SIGCHLD)
+        self.sandbox.close()
 
     def start(
         self,
         command: Sequence[str | Path],
         where: Path | Access,
         limits: Mapping[str, int] | None = None,
+        keep_fds: Collection[int] = (),
     ) -> Process:
-        """Runs it in the sandbox, with that Access. Only our own tools may get a plain folder."""
-        sandbox = self._sandbox if isinstance(where, Access) else Sandbox()
-        if isinstance(where, Access):
-            command, where = sandbox.wrap(command, where), where.write[0]
+        """Runs it in the sandbox, with that Access. Only our own tools may get a plain folder.
+
+        The command gets each of `keep_fds` under the same number. They stay open here too.
+        """
         # Set before it starts, so that no child of the command can slip past them.
         bounds = [
-            f"--{name}={_within_ours(name, n)}" for name, n in {"core": 0, **(limits or {})}.items()
+            f"--{name}={within_ours(getattr(resource, f'RLIMIT_{name.upper()}'), amount)}"
+            for name, amount in {"core": 0, **(limits or {})}.items()
         ]
-        child = subprocess.Popen(
-            # So that it dies even if we are killed outright.
-            ["setpriv", "--pdeathsig", "KILL", "prlimit", *bounds, "--", *command],
-            cwd=where,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        )
-        process = self._running[child.pid] = Process(child, sandbox)
+        with contextlib.ExitStack() as childs_own:
+            sandbox, launch, herald, stdin = Sandbox(), Launch(command), None, subprocess.DEVNULL
+            if isinstance(where, Access):
+                sandbox, launch = self.sandbox, self.sandbox.wrap(command, where)
+                where = where.write[0]
+                for descriptor in launch.descriptors:
+                    childs_own.callback(os.close, descriptor)
+                # Not a pipe, which the program could open again through /proc, and empty.
+                herald, other_end = socket.socketpair()
+                stdin = childs_own.enter_context(other_end).fileno()
+            try:
+                child = subprocess.Popen(
+                    # So that it dies even if we are killed outright.
+                    ["setpriv", "--pdeathsig", "KILL", "prlimit", *bounds, "--", *launch.command],
+                    cwd=where,
+                    stdin=stdin,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.STDOUT,
+                    start_new_session=True,
+                    pass_fds=[*keep_fds, *launch.descriptors],
+                    preexec_fn=launch.before,  # Safe, since the grader has one thread.
+                )
+            except BlockingIOError as error:
+                raise GraderError(f"this host's limit on {TASKS.name} is reached") from error
+        process = self._running[child.pid] = Process(child, sandbox, herald)
         return process
 
     async def run(
@@ -146,14 +191,17 @@ class Launcher:
         where: Path | Access,
         limits: Mapping[str, int] | None = None,
         seconds: float = 900,
+        most_output: float = math.inf,
     ) -> Process:
-        """Runs a tool to its end, or kills it after `seconds`."""
+        """Runs a tool to its end, or kills it at a bound. Raises if its sandbox did not start."""
         process = self.start(command, where, limits)
+        process.most_output = most_output
         try:
             await asyncio.wait([process.exited], timeout=seconds)
         finally:
             process.kill()
         await process.wait()
+        process.check_started()
         return process
 
     def _reap(self) -> None:
@@ -164,11 +212,6 @@ class Launcher:
                     process.reap()
                 else:
                     os.waitpid(ended.si_pid, 0)
-
-
-def _within_ours(limit: str, amount: int) -> int:
-    _, ours = resource.getrlimit(getattr(resource, f"RLIMIT_{limit.upper()}"))
-    return amount if ours == resource.RLIM_INFINITY else min(amount, ours)
 
 
 def kill_stray(descendant: psutil.Process) -> None:

@@ -1,5 +1,6 @@
 """Each guard, with harmless probes at files and a server that the test makes itself."""
 
+import asyncio
 import os
 import shutil
 import socket
@@ -10,8 +11,10 @@ from pathlib import Path
 import pytest
 
 from mrlab.base.errors import GraderError
-from mrlab.base.paths import BUILD, ROOT, VARIANTS
+from mrlab.base.paths import BUILD, VARIANTS
+from mrlab.conftest import host_lacks
 from mrlab.execution import sandbox
+from mrlab.execution.launcher import Launcher
 
 # Tries each thing, says which worked, and then fails so that the grader shows what it said.
 PROBE = r"""
@@ -40,14 +43,36 @@ static const int probe = [] {
 
 @pytest.fixture(params=["bubblewrap", "user"])
 def kind(request):
-    mode = ROOT.stat().st_mode  # A separate user is kept out by changing it.
-    try:
-        with tempfile.TemporaryDirectory(dir="/tmp") as scratch:
-            sandbox.choose(request.param, Path(scratch))
-    except GraderError as error:
-        pytest.skip(str(error))
-    yield request.param
-    ROOT.chmod(mode)
+    """Skips only what the host forbids, as seen without our code. A broken sandbox fails."""
+    if request.param == "bubblewrap":
+        trial = subprocess.run("bwrap --unshare-all --ro-bind / / --proc /proc true", shell=True)
+        host_lacks("bubblewrap with user namespaces", trial.returncode != 0)
+    elif request.param == "user" and os.geteuid() != 0:
+        pytest.skip("it needs root: the workflow runs these tests again with sudo")
+    return request.param
+
+
+every_kind = pytest.mark.parametrize(
+    "kind", ["bubblewrap", "user", "guards", "none"], indirect=True
+)
+
+
+def run_in(box, command, access, **options):
+    async def run():
+        with Launcher(box) as launcher:
+            process = launcher.start(command, access, **options)
+            await process.wait()
+            return process
+
+    return asyncio.run(run())
+
+
+@pytest.fixture
+def scratch():
+    """A separate user could not reach pytest's own folders."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        Path(folder, "job").mkdir()
+        yield Path(folder)
 
 
 @pytest.fixture
@@ -77,7 +102,7 @@ def test_what_a_running_submission_can_do(grade, reference_with, secrets, kind, 
         unconfined = grade(*options, "--isolation", "none")
         confined = grade(*options, "--isolation", kind)
     assert "could: connect read-kit read-private write write-beside." in unconfined.stdout
-    assert ("could:." if kind == "bubblewrap" else "could: connect.") in confined.stdout
+    assert "could:." in confined.stdout
     assert confined.report["isolation"] == kind
 
 
@@ -107,20 +132,62 @@ def test_workers_have_different_process_ids(grade, kind):
 
 
 @pytest.mark.parametrize("kind", ["bubblewrap"], indirect=True)
-def test_a_folder_of_libraries_is_shown_without_what_is_closed_off(kind, tmp_path):
+def test_a_folder_of_libraries_is_shown_without_what_is_closed_off(kind, tmp_path, scratch):
     libraries = tmp_path / "libraries"
     (libraries / "private").mkdir(parents=True)
     for name in ("library.h", "private/secret.h"):
         (libraries / name).touch()
-    box = sandbox.choose(kind, tmp_path)
+    box = sandbox.choose(kind, scratch)
     box.close_off(libraries / "private")
     box.show(libraries)
-    command = box.wrap(["find", libraries, "-type", "f"], sandbox.Access([tmp_path / "trial"]))
-    assert subprocess.check_output(command, text=True) == f"{libraries}/library.h\n"
+    found = run_in(box, ["find", libraries, "-type", "f"], sandbox.Access([scratch / "job"]))
+    assert found.output == f"{libraries}/library.h\n"
+
+
+@every_kind
+def test_descriptors_keep_their_numbers(kind, scratch):
+    ours, theirs = socket.socketpair()
+    with ours, theirs, os.fdopen(os.dup2(theirs.fileno(), 200), "wb") as high:
+        numbers = [theirs.fileno(), high.fileno()]
+        command = ["bash", "-c", "; ".join(f"printf {n}, >&{n}" for n in numbers)]
+        access = sandbox.Access([scratch / "job"])
+        assert run_in(sandbox.choose(kind, scratch), command, access, keep_fds=numbers).status == 0
+        assert ours.recv(100).decode() == f"{numbers[0]},200,"
+
+
+@every_kind
+def test_a_folder_in_shared_memory_can_be_written(kind, scratch):
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as outer:
+        folder = Path(tempfile.mkdtemp(dir=outer))
+        command = ["sh", "-c", f"echo text >{folder}/file"]
+        run_in(sandbox.choose(kind, scratch), command, sandbox.Access([folder]))
+        assert (folder / "file").read_text() == "text\n"
+
+
+@every_kind
+def test_a_rename_from_tmpdir_works(kind, scratch):
+    job = scratch / "job"
+    access = sandbox.Access([job], environment={"TMPDIR": str(sandbox.temporary_folder(job))})
+    # Unlike mv, ln does not copy when the two are on different mounts.
+    run_in(
+        sandbox.choose(kind, scratch), ["sh", "-c", 'echo >"$TMPDIR/a"; ln "$TMPDIR/a" b'], access
+    )
+    assert (job / "b").exists()
+
+
+@every_kind
+def test_only_a_program_that_never_began_is_the_graders_fault(kind, scratch):
+    access = sandbox.Access([scratch / "job"])
+    box = sandbox.choose(kind, scratch)
+    pretends = run_in(box, ["sh", "-c", "echo 'env: bwrap: no'; exit 127"], access)
+    pretends.check_started()
+    assert pretends.status == 127
+    with pytest.raises(GraderError, match="/absent is missing"):
+        run_in(box, ["/absent"], access).check_started()
 
 
 def test_with_no_sandbox_the_grader_refuses(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "geteuid", lambda: 1000)
-    monkeypatch.setattr(shutil, "which", lambda _name: "/bin/false")
+    monkeypatch.setattr(shutil, "which", lambda *_, **__: "/bin/false")
     with pytest.raises(GraderError, match="--isolation none"):
         sandbox.choose("auto", tmp_path)

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import shutil
+import sys
 import tempfile
 from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import replace
@@ -13,9 +14,10 @@ from mrlab.base import machine
 from mrlab.base.causes import Cause, Failure
 from mrlab.base.errors import GraderError
 from mrlab.base.paths import BUILD
-from mrlab.execution import sandbox
+from mrlab.execution import limits, sandbox
 from mrlab.execution.build import Builder, Programs
 from mrlab.execution.launcher import Launcher
+from mrlab.execution.sanitizers import Sanitizers
 from mrlab.execution.submission import Submission
 from mrlab.grading.results import Result
 from mrlab.harness import watchdog
@@ -34,10 +36,11 @@ class Grader:
     def __init__(self, host: Host, scratch: Path) -> None:
         self.host = host
         self.builder = Builder(host.launcher, host.sandbox, scratch)
+        self.sanitizers = Sanitizers(host.launcher, scratch, self.builder.toolchain)
         self.scratch = scratch
         self.keep_in: Path | None = KEPT
         at_once = min(TESTS_FOR_EACH_CPU * machine.cpus(), machine.memory() / watchdog.MOST_MEMORY)
-        self._at_once = max(2, int(at_once))
+        self._at_once = limits.tests_at_once(max(2, int(at_once)))
         self._slots = asyncio.Semaphore(self._at_once)
         self._queue = asyncio.Lock()
 
@@ -86,9 +89,8 @@ class Grader:
             except Failure as failure:
                 return Result(test, seed, "failed", failure=failure)
             if programs is None:
-                reason = (
-                    "This host cannot run that sanitizer, so the test is left out of the score."
-                )
+                problem = await self.sanitizers.problem(test.flavour)
+                reason = f"This test is left out of the score. {problem}"
                 return Result(test, seed, "skipped", skipped_because=reason, counts=False)
             result = await self._run(programs, test, seed)
             at_stub = result.failure and result.failure.cause is Cause.STUB
@@ -108,7 +110,7 @@ class Grader:
 
     async def build(self, submission: Submission, flavour: str) -> Programs | None:
         """Returns nothing if this host cannot run that flavour."""
-        if flavour != "plain" and not await self.builder.can_run(flavour):
+        if await self.sanitizers.problem(flavour):
             return None
         return await self.builder.build(submission, flavour)
 
@@ -209,6 +211,8 @@ def open_grader(isolation: str = "none") -> Iterator[Grader]:
         )
         scratch = Path(stack.enter_context(folder)).resolve()
         box = sandbox.choose(isolation, scratch)
+        if box.caveat:
+            print(box.caveat, file=sys.stderr)
         launcher = stack.enter_context(Launcher(box))
         watcher = stack.enter_context(contextlib.closing(FolderWatcher()))
         yield Grader(Host(launcher, box, watcher), scratch)

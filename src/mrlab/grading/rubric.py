@@ -16,23 +16,33 @@ from mrlab.scenarios.definition import Scenario
 DEFAULT = ROOT / "rubric.toml"
 FORMAT_VERSION = 1
 PRESETS: dict[str, list[str]] = {"all": [], "mit": ["classic"]}
-SETTINGS = ("format", "preset", "off", "hidden", "points")
+SETTINGS = ("format", "preset", "off", "hidden", "engine", "points")
 
 Rubric = list[Scenario]  # The tests that are on, with their points.
 
 
 def load(choice: str | None = None) -> Rubric:
     """`choice` is a file or a preset. By default it is rubric.toml, if the lab has one."""
+    return _read(choice)[0]
+
+
+def gives_engine(choice: str | None = None) -> bool:
+    """Whether the handout has the threaded engine. `engine = false` leaves it out."""
+    return _read(choice)[1].get("engine", True) is True
+
+
+def _read(choice: str | None) -> tuple[Rubric, dict[str, object]]:
     if choice in PRESETS:
-        return _apply({"preset": choice})
+        return _apply({"preset": choice}), {}
     if choice is None and not DEFAULT.exists():
-        return _apply({})
+        return _apply({}), {}
     file = DEFAULT if choice is None else Path(choice)
     text = read_text(file)
     if not text.strip():  # More likely a failed save than a wish for the defaults.
         raise GraderError(f"{file} is empty")
     try:
-        return _apply(tomli.loads(text))
+        settings = tomli.loads(text)
+        return _apply(settings), settings
     except (tomli.TOMLDecodeError, GraderError) as error:
         raise GraderError(f"{file}: {error}") from error
 
@@ -69,6 +79,8 @@ def _apply(settings: dict[str, object]) -> Rubric:
         raise GraderError(
             f"its format is {settings['format']!r}, and this mrlab reads {FORMAT_VERSION}"
         )
+    if not isinstance(settings.get("engine", True), bool):
+        raise GraderError("engine must be true or false")
     preset = settings.get("preset", "all")
     if not isinstance(preset, str) or preset not in PRESETS:
         raise GraderError(f"there is no preset called {preset!r}: {suggest(str(preset), PRESETS)}")

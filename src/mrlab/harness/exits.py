@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from mrlab.base.causes import Cause, Failure
 from mrlab.base.text import excerpt, printable, sentence, some
-from mrlab.execution.sandbox import check_started
 from mrlab.harness.actors import Actor, Worker
 
 if TYPE_CHECKING:
@@ -31,8 +30,7 @@ def manner(status: int) -> str:
 
 
 def judge(job: "Job", actor: Actor, status: int) -> Failure | None:
-    if status != 0 and not (isinstance(actor, Worker) and actor.requests):
-        check_started(actor.process.output)
+    actor.process.check_started()
     if status != 0 and (stub := STUB.search(actor.process.output)):
         return Failure(Cause.STUB, f"{sentence(actor.name)} reached {printable(stub[1])}.")
     if actor.excused:

@@ -55,7 +55,7 @@ class Job:
     ) -> None:
         """In the user's `own_folder`, a job is only watched: no rule, deadline or limit applies."""
         self.home = home
-        for name in ("job", "coordinator", "tmp"):  # All that a submission may write.
+        for name in ("job", "coordinator"):  # All that a submission may write.
             (home / name).mkdir(parents=True)
         home.chmod(0o755)
         self.folder = own_folder or home / "job"

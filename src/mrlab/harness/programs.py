@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from mrlab.base.paths import PROBE, TSAN_SUPPRESSIONS
 from mrlab.execution.build import Programs
 from mrlab.execution.launcher import Process
-from mrlab.execution.sandbox import Access
+from mrlab.execution.sandbox import Access, temporary_folder
 from mrlab.execution.toolchain import toolchain_environment
 from mrlab.harness.watchdog import MOST_DISK
 
@@ -26,6 +26,7 @@ class Starter:
         self._job = job
         self._programs = programs
         self._sanitized = sanitized
+        self._temporary = temporary_folder(job.folder) if job.supervised else None
 
     def coordinator(self) -> Process:
         job = self._job
@@ -69,7 +70,7 @@ class Starter:
         environment = {name: shown(value) for name, value in settings.items()}
         if job.supervised:
             environment |= toolchain_environment()
-            environment |= {"HOME": str(job.folder), "TMPDIR": str(job.home / "tmp")}
+            environment |= {"HOME": str(job.folder), "TMPDIR": str(self._temporary)}
         if self._sanitized:
             environment["ASAN_OPTIONS"] = ASAN_OPTIONS
             environment["UBSAN_OPTIONS"] = "print_stacktrace=1"
@@ -77,7 +78,7 @@ class Starter:
                 f'{TSAN_OPTIONS}:suppressions="{shown(TSAN_SUPPRESSIONS)}"'
             )
         words = [shown(word) for word in command]
-        writable = [job.folder, job.network.socket.parent, job.home / "tmp"]
+        writable = [job.folder, job.network.socket.parent]
         access = Access(writable, readable, environment, index, inherits=not job.supervised)
         return job.host.launcher.start(
             words, access, {"fsize": MOST_DISK} if job.supervised else {}

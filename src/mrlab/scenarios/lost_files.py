@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mrlab.base.causes import Cause, Failure
 from mrlab.base.text import some
+from mrlab.execution.sandbox.base import TEMPORARY
 from mrlab.harness.actors import Worker
 from mrlab.harness.job import Job
 from mrlab.harness.network import deliver
@@ -17,7 +18,9 @@ from mrlab.scenarios.definition import scenario
 def _files(job: Job) -> Iterator[tuple[Path, int]]:
     """Each file with its open folder, so that no link can lead us to delete anything elsewhere."""
     with contextlib.suppress(OSError):
-        for name, _, files, folder in os.fwalk(job.folder):
+        for name, subfolders, files, folder in os.fwalk(job.folder):
+            # $TMPDIR does not count: on a cluster, each machine has its own.
+            subfolders[:] = [inner for inner in subfolders if inner != TEMPORARY]
             for file in sorted(files):
                 yield Path(name, file), folder
 

@@ -48,12 +48,14 @@ def add_rubric(parser: argparse.ArgumentParser) -> None:
 
 
 def add_isolation(parser: argparse.ArgumentParser, default: str | None = None) -> None:
-    text = f"the sandbox (default: {default or 'auto with --submission, and otherwise none'})"
+    text = (
+        f"the sandbox (default: {default or 'auto; for your own code, the best that works here'})"
+    )
     parser.add_argument("--isolation", choices=sandbox.KINDS, default=default, help=text)
 
 
 def isolation(arguments: argparse.Namespace) -> str:
-    return str(arguments.isolation or ("auto" if arguments.submission else "none"))
+    return str(arguments.isolation or ("auto" if arguments.submission else sandbox.OWN_CODE))
 
 
 def submission(arguments: argparse.Namespace) -> Submission:

@@ -31,7 +31,7 @@ class Entry:
         if self.mutant is None:
             return [f"{r.scenario.name} fails: {r.failure.seen}" for r in results if r.failure]
         (own,) = (result for result in results if result.scenario.name == self.mutant.test)
-        if not own.counts or (own.failure and own.failure.cause.label == self.mutant.cause):
+        if own.failure and own.failure.cause.label == self.mutant.cause:
             return []
         found = f"{own.failure.cause.label}: {own.failure.seen}" if own.failure else own.status
         return [f"{self.mutant.test} should give {self.mutant.cause}, not {found}"]
@@ -77,6 +77,7 @@ async def run(arguments: argparse.Namespace) -> int:
     wrong = 0
     with open_grader(arguments.isolation) as grader:
         grader.keep_in = None
+        await grader.sanitizers.require(test.flavour for entry in entries for test in entry.tests)
         # All first, since compilers would slow the tests.
         say(f"*** Building {len(entries)} solutions", "bold")
         sources = {entry.path: catalogue.load(entry.path) for entry in entries}

@@ -14,6 +14,7 @@ from pathlib import Path
 from mrlab.base import machine
 from mrlab.base.errors import GraderError
 from mrlab.base.paths import ROOT
+from mrlab.execution import limits
 from mrlab.grading import rubric
 from mrlab.grading.grader import Grader, open_grader
 from mrlab.grading.results import FORMAT_VERSION, Report
@@ -22,7 +23,12 @@ from mrlab.instructor.records import ClassFile, Record
 from mrlab.report.console import say
 from mrlab.student import options
 
+TESTS_FOR_EACH_CPU = 24  # The most that one student's grader runs side by side.
 LONGEST = 1800  # Seconds for one student. Every test ends by itself long before.
+WITHOUT_SANITIZERS = (
+    "Nobody was graded. Use another host, or take that test out of everyone's maximum: in the"
+    ' rubric, write off = ["asan", "tsan"].'
+)
 
 
 def _shard(text: str) -> list[int]:
@@ -77,7 +83,7 @@ async def run(arguments: argparse.Namespace) -> int:
         )
         course = Course(grader, arguments.folder.resolve(), out, tests, seed)
         try:
-            await course.grade(students, arguments.jobs)
+            await course.grade(students, _students_at_once(arguments.jobs))
         finally:
             everyone = overview.write(out)
 
@@ -87,6 +93,12 @@ async def run(arguments: argparse.Namespace) -> int:
     )
     say(f"See {arguments.out / 'index.html'} and {arguments.out / 'grades.csv'}.")
     return 2 if counts["grader-error"] else 0
+
+
+def _students_at_once(wanted: int) -> int:
+    """Each student's grader fits in the host's limits as if it were alone."""
+    for_each = math.ceil(TESTS_FOR_EACH_CPU * machine.cpus())
+    return max(1, limits.tests_at_once(wanted * for_each, [limits.TASKS]) // for_each)
 
 
 class Course:
@@ -109,8 +121,8 @@ class Course:
             (self._out / records.folder_of(student.name) / "result.json").unlink(missing_ok=True)
         if waiting:  # The kit is compiled here, once.
             await self._grader.builder.toolchain("plain")
-            for flavour in {test.flavour for test in self._tests} - {"plain"}:
-                await self._grader.builder.can_run(flavour)
+            flavours = (test.flavour for test in self._tests)
+            await self._grader.sanitizers.require(flavours, WITHOUT_SANITIZERS)
 
         started, finished = time.monotonic(), 0
         queue = iter(waiting)
@@ -166,6 +178,8 @@ class Course:
             raise GraderError(f"the grader ended with status {process.status}: see output.txt")
         record: Record = json.loads((folder / "raw.json").read_text())
         (folder / "raw.json").unlink()
+        if record["max_score"] != sum(test.points for test in self._tests):
+            raise GraderError("this host could not run every test: see output.txt")
         return record | {
             "status": "refused" if work.refusal else "failed" if process.status else "passed"
         }
