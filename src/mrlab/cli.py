@@ -57,3 +57,7 @@ def main() -> int:
         problem = "this is a fault in the grader, and says nothing about the submission"
     print(f"mrlab: {printable(problem)}", file=sys.stderr)
     return 2
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,35 +1,27 @@
-"""Builds the kit with CMake, then a submission against it.
+"""Builds a submission into programs. `make` and the grader both come here, so they always agree.
 
-Nothing of a submission is run to build it. Objects and programs are kept under a hash of all that
-went into them, so only what changed is compiled, whichever folder it came from.
+submission.py says which files count. main/submission.cmake gives the flags, and each call of
+mrlab_program in a CMakeLists.txt describes one program.
 """
 
 import asyncio
-import contextlib
-import fcntl
-import os
-import re
-import shutil
 import tempfile
-import time
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable, Collection, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any, TypeVar
 
-from mrlab.base import machine
 from mrlab.base.causes import Cause, Failure
-from mrlab.base.digests import digest
 from mrlab.base.errors import GraderError
-from mrlab.base.paths import BUILD, KIT, ROOT
-from mrlab.base.text import excerpt
+from mrlab.execution.cache import Cache
+from mrlab.execution.compiler import Compiled, Compiler, as_students_see_it
+from mrlab.execution.kit_build import KitBuild, KitBuildOnDemand
 from mrlab.execution.launcher import Launcher
 from mrlab.execution.sandbox import Access, Sandbox
 from mrlab.execution.submission import Submission
-from mrlab.execution.toolchain import Toolchain, toolchain_environment
+from mrlab.execution.toolchain import LinkCommand, Toolchain
 
-CACHE = BUILD / "graded"
-CACHE_SECONDS = 3 * 24 * 3600
-COMPILER_LIMITS = {"as": 4 << 30, "cpu": 120, "fsize": 256 << 20}
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -38,42 +30,40 @@ class Programs:
     worker: Path
 
 
+@dataclass(frozen=True)
+class Additions:
+    """Sources of ours that include the submission's headers, and so are compiled with it."""
+
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    optimised: Collection[str] = ()  # Which sources, ours or the submission's, must run fast.
+
+
 class Builder:
-    def __init__(self, launcher: Launcher, sandbox: Sandbox, scratch: Path) -> None:
+    """Builds each thing when it is first asked for. Programs last as long as `scratch` does."""
+
+    def __init__(
+        self, launcher: Launcher, sandbox: Sandbox, scratch: Path, kit: KitBuild | None = None
+    ) -> None:
         self._sandbox = sandbox
         self._scratch = scratch
         self._launcher = launcher
-        self._at_once = machine.compilers_at_once()
-        self._slots = asyncio.Semaphore(self._at_once)
-        self._toolchains: dict[str, asyncio.Task[Toolchain]] = {}
-        self._products: dict[str, asyncio.Task[Path]] = {}
-        CACHE.mkdir(parents=True, exist_ok=True)
-        _forget_old_products()
+        self._kit = kit or KitBuildOnDemand(launcher)
+        cache = Cache(self._kit.folder / "grader" / "cache")
+        self._compiler = Compiler(launcher, sandbox, scratch, cache)
+        self._started: dict[Hashable, asyncio.Future[Any]] = {}
 
     async def make(self, *targets: str) -> None:
         """Brings targets of the kit up to date."""
-        with (BUILD / "grader.lock").open("w") as lock:
-            while not _try_lock(lock.fileno()):  # Another grader is building.
-                await asyncio.sleep(0.02)
-            commands = [["ninja", "-C", "build", f"-j{self._at_once}", *targets]]
-            if not (BUILD / "build.ninja").exists():
-                commands.insert(0, ["make", "build/build.ninja"])
-            for command in commands:
-                tool = await self._launcher.run(command, ROOT)
-                if tool.status != 0:
-                    tail = excerpt(tool.output.splitlines()[-30:])
-                    raise GraderError(f"the kit itself does not build:\n{tail}")
+        await self._kit.make(*targets)
 
     async def toolchain(self, flavour: str) -> Toolchain:
         async def prepare() -> Toolchain:
-            await self.make(f"grader_{flavour}")
-            tools = Toolchain.read(flavour)
+            await self.make("build.ninja")
+            tools = Toolchain.read(self._kit.folder, flavour)
             await self._show(tools.folders)
             return tools
 
-        if flavour not in self._toolchains:
-            self._toolchains[flavour] = asyncio.create_task(prepare())
-        return await self._toolchains[flavour]
+        return await self._once(flavour, prepare)
 
     async def _show(self, folders: list[Path]) -> None:
         """A compiler that missed one would quietly use another version, and fail right code."""
@@ -87,123 +77,107 @@ class Builder:
             problem = look.output.splitlines()[0]
             raise GraderError(f"the sandbox cannot read the libraries that the kit uses: {problem}")
 
+    async def canary(self, flavour: str) -> None:
+        """Builds the empty program that shows whether a sanitizer can run."""
+        await self.make(f"canary_{flavour}")
+        await self.toolchain(flavour)
+
     async def build(self, submission: Submission, flavour: str = "plain") -> Programs:
-        """Raises a Failure if the submission does not compile."""
-        tools = await self.toolchain(flavour)
-        mains = {program: [main] for program, main in tools.mains.items()}
-        return Programs(*await self._build(submission, tools, mains))
+        """Links the two real programs, and builds the apps that the grader runs them with."""
+        names = ("mrcoordinator", "mrworker")
+        await self.make("grader_apps", *(f"link_{name}_{flavour}" for name in names))
+        return Programs(*await _all(self.program(submission, name, flavour) for name in names))
 
-    async def build_with_gtest(self, submission: Submission, optimised: Collection[str]) -> Path:
-        """For a submission that has been given tests, and their main function."""
-        tools = await self.toolchain("plain")
-        tools = replace(tools, link_flags=[*tools.link_flags, "-lgtest"])
-        (program,) = await self._build(submission, tools, {"checkpoints": []}, optimised)
-        return program
-
-    async def _build(
+    async def program(
         self,
         submission: Submission,
-        tools: Toolchain,
-        programs: Mapping[str, list[str]],
-        optimised: Collection[str] = (),
-    ) -> list[Path]:
-        """Links each program from the submission's objects and those listed for it."""
+        name: str,
+        flavour: str = "plain",
+        additions: Additions | None = None,
+    ) -> Path:
+        """Links the program `name` of mrlab_program. Raises a Failure if that does not build."""
         if submission.refusal:
             raise Failure(Cause.REFUSED, f"The submission is refused. {submission.refusal}")
         if not submission.sources:
-            raise Failure(Cause.COMPILE_ERROR, f"There is no .cc file in {submission.name}.")
-        headers = sorted(item for item in submission.files.items() if not item[0].endswith(".cc"))
-        # What compiles outside a sandbox may have included a file that it cannot see inside.
-        common = digest([self._sandbox.name, tools.compile_key, *map(digest, headers)])
+            seen = f"There is no .cc or .cpp file in {submission.name}."
+            raise Failure(Cause.COMPILE_ERROR, seen)
+        target = f"link_{name}_{flavour}"
+        added = additions or Additions()
+        whole = replace(submission, files={**submission.files, **added.files})
 
-        def produce(
-            file: str, key: list[str | bytes], command: list[str | Path]
-        ) -> "asyncio.Task[Path]":
-            name = digest(key)[:32]
-            if name not in self._products:
-                work = self._produce(CACHE / name / file, command, submission)
-                self._products[name] = asyncio.create_task(work)
-            return self._products[name]
+        async def link() -> Path:
+            await self.make(target)
+            sources = whole.sources
+            compiled = await _all(
+                self._compile(
+                    whole if source in added.files else submission,
+                    source,
+                    flavour,
+                    source in added.optimised,
+                )
+                for source in sources
+            )
+            how = LinkCommand.read(self._kit.folder, target)
+            contents = await self._link(whole, dict(zip(sources, compiled, strict=True)), how)
+            file = Path(tempfile.mkdtemp(dir=self._scratch), name)
+            file.write_bytes(contents)
+            file.chmod(0o755)
+            return file
 
-        def compile_one(name: str) -> "asyncio.Task[Path]":
-            flags = ["-O1"] if name in optimised else []
-            key: list[str | bytes] = [common, name, submission.files[name], *flags]
-            return produce("object.o", key, [*tools.compiler, *flags, "-c", f"mr/{name}"])
+        return await self._once((target, whole.name, whole.origin, whole.digest), link)
 
-        objects = await _all(map(compile_one, submission.sources))
-        links = []
-        for program, own_objects in programs.items():
-            files = [Path(file) for file in (*own_objects, *tools.libraries)]
-            stamps = [str(file.stat().st_mtime_ns) for file in files]
-            command: list[str | Path] = [*tools.compiler, *objects, *files, *tools.link_flags]
-            links.append(produce(program, [*map(str, command), *stamps], command))
-        return await _all(links)
+    async def warnings(self, submission: Submission) -> str:
+        """What the compiler says about the files that compile, with the student's own paths."""
+        await self.make("compile_plain")
+        parts = await _all(self._compile(submission, name, "plain") for name in submission.sources)
+        included = {name for part in parts for name in part.includes}
+        said = (
+            part.messages
+            for name, part in zip(submission.sources, parts, strict=True)
+            if part.object_file and name not in included
+        )
+        return as_students_see_it("".join(said), submission)
 
-    async def _produce(
-        self, product: Path, command: list[str | Path], submission: Submission
-    ) -> Path:
-        """The compiler sees the submission, the kit's headers, and each Path in its command."""
-        if not product.exists():
-            async with self._slots:
-                with tempfile.TemporaryDirectory(dir=self._scratch) as name:
-                    stage = Path(name)
-                    submission.unpack(stage / "mr")
-                    shutil.copytree(
-                        KIT, stage / "kit", ignore=shutil.ignore_patterns("*.cc", "testing")
-                    )
-                    words = [
-                        self._sandbox.expose(w)
-                        if isinstance(w, Path) and w.is_relative_to(ROOT)
-                        else w
-                        for w in command
-                    ]
-                    inputs = [word for word in words if isinstance(word, Path)]
-                    access = Access(
-                        [stage], inputs, environment={**toolchain_environment(), "TMPDIR": name}
-                    )
-                    tool = await self._launcher.run(
-                        [*words, "-o", "product"], access, COMPILER_LIMITS, 300
-                    )
-                    if tool.status != 0:
-                        raise _compiler_failure(tool.output, submission)
-                    product.parent.mkdir(exist_ok=True)
-                    copy = shutil.copy(stage / "product", product.with_suffix(f".{os.getpid()}"))
-                    Path(copy).rename(product)
-        os.utime(product.parent)
-        return product
+    async def _compile(
+        self, submission: Submission, source: str, flavour: str, optimise: bool = False
+    ) -> Compiled:
+        tools = await self.toolchain(flavour)
+        key = (submission.origin, submission.digest, source, flavour, optimise)
+        try:
+            return await self._once(
+                key, lambda: self._compiler.compile(submission, source, tools, optimise)
+            )
+        finally:
+            self._started.pop(key, None)  # Objects are large, and the cache has them now.
+
+    async def _link(
+        self, submission: Submission, parts: dict[str, Compiled], how: LinkCommand
+    ) -> bytes:
+        # A source that another source includes is a header, whatever its name.
+        included = {name for part in parts.values() for name in part.includes}
+        chosen = {name: part for name, part in parts.items() if name not in included}
+        try:
+            return await self._compiler.link(submission, chosen, how)
+        except Failure as failure:
+            # If the .cc files are a whole program, then a stray .cpp file must not spoil it.
+            only_cc = {name: part for name, part in parts.items() if name.endswith(".cc")}
+            if not only_cc or only_cc.keys() == chosen.keys():
+                raise
+            try:
+                return await self._compiler.link(submission, only_cc, how)
+            except Failure:
+                raise failure from None
+
+    async def _once(self, key: Hashable, start: Callable[[], Awaitable[T]]) -> T:
+        """All who ask for the same key share one piece of work, and none of them can cancel it."""
+        if key not in self._started:
+            self._started[key] = asyncio.ensure_future(start())
+        result: T = await asyncio.shield(self._started[key])
+        return result
 
 
-async def _all(tasks: Iterable["asyncio.Task[Path]"]) -> list[Path]:
-    """Lets every task end, then raises the error of the first that failed."""
-    started = list(tasks)
+async def _all(work: Iterable[Awaitable[T]]) -> list[T]:
+    """Lets all the work end, then raises the error of the first piece that failed."""
+    started = [asyncio.ensure_future(piece) for piece in work]
     await asyncio.gather(*started, return_exceptions=True)
     return [task.result() for task in started]
-
-
-def _compiler_failure(output: str, submission: Submission) -> Exception:
-    lines = re.sub(r"(?<![\w/])mr/", lambda _: f"{submission.name}/", output).splitlines()
-    # The tool's own words, and not a message about a line of source, which a submission can choose.
-    trouble = r"[\w/+.-]+: (?:fatal error: Killed signal|.*No space left on device)"
-    if shutil.disk_usage("/tmp").free < 1 << 20 or any(
-        re.match(trouble, line) for line in lines[-3:]
-    ):
-        return GraderError(f"this machine ran out of disk or memory:\n{excerpt(lines[-4:])}")
-    errors = [at for at, line in enumerate(lines) if re.search(r"error|undefined|multiple", line)]
-    start = max(0, errors[0] - 3) if errors else 0
-    seen = f"{submission.name} does not compile."
-    return Failure(Cause.COMPILE_ERROR, seen, excerpt(lines[start : start + 25]))
-
-
-def _try_lock(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
-
-
-def _forget_old_products() -> None:
-    for product in CACHE.iterdir():
-        with contextlib.suppress(FileNotFoundError):  # Another grader was quicker.
-            if product.stat().st_mtime < time.time() - CACHE_SECONDS:
-                shutil.rmtree(product)

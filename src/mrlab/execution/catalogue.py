@@ -53,4 +53,4 @@ def load(path: Path) -> Submission:
             raise GraderError(
                 f"{path} does not apply to the reference:\n{done.stdout}{done.stderr}"
             )
-        return replace(submission.load(Path(folder)), name=path.stem)
+        return replace(submission.load(Path(folder)), name=path.stem, origin=REFERENCE)

@@ -4,7 +4,7 @@ import os
 import re
 import zipfile
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from mrlab.base.digests import digest
@@ -13,7 +13,9 @@ from mrlab.base.text import printable
 from mrlab.execution import archives
 from mrlab.execution.archives import Member, Refusal
 
-SOURCE_SUFFIXES = {".cc", ".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp", ".tcc", ".def"}
+# Which files count, for `make`, the grader and `submit` alike. See also _counts, below.
+SOURCE_SUFFIXES = (".cc", ".cpp", ".cxx")
+HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp", ".tcc", ".def")
 MOST_BYTES = 8 << 20
 MOST_FILES = 200
 REFUSAL_NOTE = "refused-by-mrlab.txt"  # All that the packed form of a refused submission holds.
@@ -26,10 +28,11 @@ class Submission:
     name: str  # What messages call its folder.
     files: Mapping[str, bytes]
     refusal: str = ""  # Why it was not read, if it was not. That is the student's fault.
+    origin: Path | None = field(default=None, compare=False)  # Its folder or archive, if known.
 
     @property
     def sources(self) -> list[str]:
-        return sorted(name for name in self.files if name.endswith(".cc"))
+        return sorted(name for name in self.files if name.endswith(SOURCE_SUFFIXES))
 
     @property
     def digest(self) -> str:
@@ -64,7 +67,8 @@ def load(path: Path) -> Submission:
     name = os.path.relpath(path) if path.is_dir() else path.name
     try:
         with archives.open_package(path) as members:
-            return gather(name, members, is_folder=path.is_dir())
+            found = gather(name, members, is_folder=path.is_dir())
+        return replace(found, origin=Path(found.name if path.is_dir() else path).resolve())
     except Refusal as refusal:
         return Submission(name, {}, printable(str(refusal)))
     except OSError as error:
@@ -76,7 +80,7 @@ def gather(name: str, members: list[Member], is_folder: bool = False) -> Submiss
     if [str(member.path) for member in members] == [REFUSAL_NOTE]:
         raise Refusal(members[0].read(4096).decode(errors="replace"))
     members = [member for member in members if archives.matters(member.path)]
-    sources = [member for member in members if _is_source(member.path)]
+    sources = [member for member in members if _counts(member.path)]
     packed = [member for member in members if archives.is_archive(member.path)]
     if not sources and len(packed) == 1 and is_folder:  # A zip in a folder, as Moodle gives it.
         with archives.open_archive(packed[0]) as inner:
@@ -101,14 +105,19 @@ def gather(name: str, members: list[Member], is_folder: bool = False) -> Submiss
     return Submission(os.path.normpath(f"{name}/{top}") if is_folder else name, files)
 
 
-def _is_source(path: PurePosixPath) -> bool:
-    return path.suffix in SOURCE_SUFFIXES and not path.name.endswith("_test.cc")
+def _counts(path: PurePosixPath) -> bool:
+    """A student's own unit tests are no part of the programs."""
+    is_source = path.suffix in SOURCE_SUFFIXES and not path.stem.endswith("_test")
+    return is_source or path.suffix in HEADER_SUFFIXES
 
 
 def _own_folder(sources: list[PurePosixPath]) -> PurePosixPath:
-    """The topmost src/mr; or else the topmost mr, or folder with a .cc file."""
+    """The topmost src/mr; or else the topmost mr, or folder with a source file."""
     named = {up for path in sources for up in path.parents if up.name == "mr"}
-    plain = {path.parent for path in sources if path.suffix == ".cc"}
+    compiled = [path for path in sources if path.suffix in SOURCE_SUFFIXES]
+    # An editor's stray main.cpp, above the real files, does not show where they are.
+    telling = [path for path in compiled if path.suffix == ".cc" or path.stem == "worker"]
+    plain = {path.parent for path in telling or compiled}
     if PurePosixPath() in plain and not any(up.parent.name == "src" for up in named):
         return PurePosixPath()
     folders = {up for up in named if up.parent.name == "src"} or named or plain

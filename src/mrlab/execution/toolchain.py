@@ -1,55 +1,62 @@
-"""The compiler, flags and libraries that CMake found, which a submission is built with too."""
+"""The compiler, flags and libraries for a submission. main/submission.cmake writes them down."""
 
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from mrlab.base.digests import digest
-from mrlab.base.paths import BUILD, KIT, ROOT
+
+Word = str | Path  # In a command, a Path is a file of ours that the tool may read.
 
 
 @dataclass(frozen=True)
 class Toolchain:
-    """How to compile and link in one flavour, as CMake found it."""
+    """How to compile in one flavour: plain, asan or tsan."""
 
     compiler: list[str]
-    mains: dict[str, str]
-    libraries: list[str]
-    link_flags: list[str]
-    compile_key: str  # Changes with the flags and the kit's headers.
+    precompiled: Path | None  # kit/rpc.h, for exactly those flags.
     folders: list[Path]  # Where the libraries and their headers are.
 
     @staticmethod
-    def read(flavour: str) -> "Toolchain":
-        text = (BUILD / "grader" / f"{flavour}.toolchain").read_text()
+    def read(build: Path, flavour: str) -> "Toolchain":
+        text = (build / "grader" / f"{flavour}.toolchain").read_text()
         lines = (line.partition("=") for line in text.splitlines())
         lists = {key: [item for item in value.split(";") if item] for key, _, value in lines}
-        includes = [
-            path
-            for path in lists["includes"]
-            if path not in [*lists["system_includes"], str(ROOT / "src")]
-        ]
-        compiler = [
-            *lists["compiler"],
-            *(f"-D{name}" for name in lists["defines"]),
-            *(f"-I{path}" for path in (".", "mr", *dict.fromkeys(includes))),
-        ]
-        headers = sorted(KIT.rglob("*.h"))
-        shared_folders = {str(Path(path).parent) for path in lists["shared"] if ".so" in path}
-        flagged = [flag[2:] for flag in compiler if flag.startswith("-I/")]
-        folders = {*flagged, *lists["system_includes"], *shared_folders, *lists["app_libraries"]}
+        folders = {*lists["folders"], *(str(Path(file).parent) for file in lists["libraries"])}
         return Toolchain(
-            compiler,
-            {name: lists[name][0] for name in ("mrcoordinator", "mrworker")},
-            [*lists["libraries"], *lists["shared"]],
-            [
-                *lists["link_flags"],
-                *(f"-L{path}" for path in sorted(shared_folders)),
-                *(f"-Wl,-rpath,{path}" for path in sorted(shared_folders)),
-            ],
-            digest([*compiler, *(header.read_bytes() for header in headers)]),
+            lists["compiler"],
+            build / lists["precompiled"][0] if lists["precompiled"] else None,
             sorted(Path(folder) for folder in folders if Path(folder).is_dir()),
         )
+
+
+@dataclass(frozen=True)
+class LinkCommand:
+    """How to link one program. The submission's objects go between the two parts."""
+
+    linker: str
+    arguments: list[Word]
+    key: str  # Changes whenever an object or a library in `arguments` does.
+
+    @staticmethod
+    def read(build: Path, target: str) -> "LinkCommand":
+        file = build / "grader" / target
+        linker, *words = file.read_text().splitlines()
+        # The kit's own objects and libraries have paths from the build folder.
+        arguments: list[Word] = [
+            build / word if word.endswith((".o", ".a")) and not word.startswith("-") else word
+            for word in words
+        ]
+        return LinkCommand(linker, arguments, digest([linker, *words, stamp(file)]))
+
+
+def stamp(file: Path) -> str:
+    """A text that changes when the file does."""
+    try:
+        facts = file.stat()
+    except OSError:
+        return "missing"
+    return f"{facts.st_size} {facts.st_mtime_ns} {facts.st_ino}"
 
 
 def toolchain_environment() -> dict[str, str]:

@@ -36,7 +36,7 @@ class Grader:
     def __init__(self, host: Host, scratch: Path) -> None:
         self.host = host
         self.builder = Builder(host.launcher, host.sandbox, scratch)
-        self.sanitizers = Sanitizers(host.launcher, scratch, self.builder.toolchain)
+        self.sanitizers = Sanitizers(host.launcher, scratch, self.builder.canary)
         self.scratch = scratch
         self.keep_in: Path | None = KEPT
         at_once = min(TESTS_FOR_EACH_CPU * machine.cpus(), machine.memory() / watchdog.MOST_MEMORY)

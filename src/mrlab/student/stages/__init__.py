@@ -1,11 +1,12 @@
 """Staged GoogleTest checks of the suggested interfaces in src/mr. They carry no points."""
 
 import tempfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from mrlab.base.causes import Failure
 from mrlab.base.text import excerpt
+from mrlab.execution.build import Additions
 from mrlab.execution.sandbox import Access
 from mrlab.execution.submission import Submission
 from mrlab.execution.toolchain import toolchain_environment
@@ -43,8 +44,8 @@ async def check(grader: Grader, submission: Submission, stage: Stage) -> tuple[b
     """Returns whether the stage passes, and what to show."""
     checks = {f"checkpoints/{name}": (FOLDER / name).read_bytes() for name in stage.sources}
     try:
-        checked = replace(submission, files={**submission.files, **checks})
-        program = await grader.builder.build_with_gtest(checked, OPTIMISED)
+        additions = Additions(checks, OPTIMISED)
+        program = await grader.builder.program(submission, "checkpoints", additions=additions)
     except Failure as failure:
         note = ""
         if "checkpoints/" in failure.excerpt:

@@ -1,0 +1,48 @@
+"""What `make` runs to build a folder of sources. Ninja has built the kit's parts by then.
+
+Arguments: the build folder, the folder of sources, and the folder for the two programs.
+"""
+
+import asyncio
+import filecmp
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from mrlab.base.causes import Failure
+from mrlab.base.errors import GraderError
+from mrlab.execution import submission
+from mrlab.execution.build import Builder
+from mrlab.execution.kit_build import KitBuild
+from mrlab.execution.launcher import Launcher
+from mrlab.execution.sandbox import Sandbox
+
+
+async def build(build_folder: Path, sources: Path, output: Path) -> None:
+    work = submission.load(sources)
+    sandbox = Sandbox()
+    with (
+        tempfile.TemporaryDirectory(prefix="mrlab-", dir="/tmp") as scratch,
+        Launcher(sandbox) as launcher,
+    ):
+        builder = Builder(launcher, sandbox, Path(scratch).resolve(), KitBuild(build_folder))
+        programs = await builder.build(work)
+        print(await builder.warnings(work), end="", file=sys.stderr)
+        output.mkdir(exist_ok=True)
+        for program in (programs.coordinator, programs.worker):
+            place = output / program.name
+            if not place.exists() or not filecmp.cmp(program, place, shallow=False):
+                place.unlink(missing_ok=True)  # A program that is running cannot be overwritten.
+                shutil.copy(program, place)
+
+
+if __name__ == "__main__":
+    try:
+        asyncio.run(build(*map(Path, sys.argv[1:])))
+    except Failure as failure:
+        sys.exit(f"{failure.seen}\n{failure.excerpt}")
+    except (GraderError, OSError) as error:
+        sys.exit(f"mrlab: {error}")
+    except KeyboardInterrupt:
+        sys.exit("mrlab: interrupted")
