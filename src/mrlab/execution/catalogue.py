@@ -1,4 +1,7 @@
-"""The solutions that test the grader: right ones in solutions/variants, wrong ones in mutants."""
+"""The solutions that test the grader: right ones in solutions/variants, wrong ones in mutants.
+
+Every patch applies to one frozen base solution, so a change to the reference breaks no patch.
+"""
 
 import subprocess
 import tempfile
@@ -11,10 +14,12 @@ from mrlab.base.paths import MUTANTS, REFERENCE, VARIANTS
 from mrlab.execution import submission
 from mrlab.execution.submission import Submission
 
+BASE = VARIANTS / "frozen-base"
+
 
 @dataclass(frozen=True)
 class Mutant:
-    """A patch on the reference, headed by lines for its Bug, its Test and its Cause."""
+    """A patch on BASE, headed by lines for its Bug, its Test and its Cause."""
 
     path: Path
     bug: str
@@ -42,15 +47,13 @@ def right_solutions() -> list[Path]:
 
 
 def load(path: Path) -> Submission:
-    """Loads any submission. Only our own patches count: a student's would get the reference."""
+    """Loads any submission. A patch is applied only if it is ours: a student must not get BASE."""
     if path.suffix != ".patch" or path.resolve().parent not in (MUTANTS, VARIANTS):
         return submission.load(path)
     with tempfile.TemporaryDirectory() as folder:
-        submission.load(REFERENCE).unpack(Path(folder))
+        submission.load(BASE).unpack(Path(folder))
         command = ["patch", "--strip=1", "--fuzz=0", "--force", f"--input={path.resolve()}"]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
         if done.returncode != 0:
-            raise GraderError(
-                f"{path} does not apply to the reference:\n{done.stdout}{done.stderr}"
-            )
-        return replace(submission.load(Path(folder)), name=path.stem, origin=REFERENCE)
+            raise GraderError(f"{path} does not apply to {BASE}:\n{done.stdout}{done.stderr}")
+        return replace(submission.load(Path(folder)), name=path.stem, origin=BASE)

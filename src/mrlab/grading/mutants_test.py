@@ -8,21 +8,21 @@ import pytest
 
 from mrlab import scenarios
 from mrlab.base.causes import Cause
-from mrlab.base.paths import MUTANTS, REFERENCE, ROOT
+from mrlab.base.paths import MUTANTS, ROOT
 from mrlab.execution import catalogue, submission
 
 BY_NAME = {mutant.path.stem[3:]: mutant for mutant in catalogue.mutants()}
 
 
 def test_every_patch_applies_and_declares_a_real_test_and_cause():
-    reference = submission.load(REFERENCE)
+    base = submission.load(catalogue.BASE)
     for mutant in BY_NAME.values():
-        assert catalogue.load(mutant.path).files != reference.files
+        assert catalogue.load(mutant.path).files != base.files
         assert mutant.test in [test.name for test in scenarios.ALL]
         assert mutant.cause in [cause.label for cause in Cause]
 
 
-def test_a_patch_from_elsewhere_does_not_become_the_reference(tmp_path):
+def test_a_patch_from_elsewhere_does_not_become_the_base(tmp_path):
     assert catalogue.load(Path(shutil.copy(next(MUTANTS.glob("*.patch")), tmp_path))).refusal
 
 
