@@ -1,6 +1,14 @@
 cmake_minimum_required(VERSION 3.22)
 project(mrlab VERSION 0.1.0 LANGUAGES CXX)
 
+if(PROJECT_IS_TOP_LEVEL)
+  execute_process(COMMAND sh main/check-path WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+                  ERROR_VARIABLE bad_path)
+  if(bad_path)
+    message(FATAL_ERROR "${bad_path}")
+  endif()
+endif()
+
 option(MRLAB_TESTS "Define the GoogleTest targets" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -32,9 +40,11 @@ find_package(PkgConfig REQUIRED)
 set(flags_asan -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
 set(flags_tsan -fsanitize=thread)
 
-# mrlab_library(NAME SOURCES file... [USES mrlab_library...] [LINKS other_target...])
+# mrlab_library(NAME SOURCES file... [USES mrlab_library...] [LINKS other_target...] [UNITY])
+# UNITY compiles the files as one, which reads the headers once and is three times as fast. No two
+# of those files may then use the same name, even in an unnamed namespace.
 function(mrlab_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "UNITY" "" "SOURCES;USES;LINKS")
   foreach(flavour "" _asan _tsan)
     add_library(${name}${flavour} STATIC EXCLUDE_FROM_ALL ${arg_SOURCES})
     list(TRANSFORM arg_USES APPEND "${flavour}" OUTPUT_VARIABLE uses)
@@ -46,7 +56,15 @@ function(mrlab_library name)
       target_link_options(${name}${flavour} PUBLIC ${flags${flavour}})
       set_target_properties(${name}${flavour} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
     endif()
+    if(arg_UNITY)
+      set_target_properties(${name}${flavour} PROPERTIES
+        UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXPORT_COMPILE_COMMANDS OFF)
+    endif()
   endforeach()
+  if(arg_UNITY)  # Editors and clang-tidy still need a command for each file.
+    add_library(${name}_files OBJECT EXCLUDE_FROM_ALL ${arg_SOURCES})
+    target_link_libraries(${name}_files PRIVATE ${name})
+  endif()
 endfunction()
 
 # mrlab_test(NAME SOURCES file... LINKS target... [NEEDS target...])
@@ -89,12 +107,13 @@ function(mrlab_plugin name folder source)
     PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${folder}")
 endfunction()
 
-# mrlab_glob(VARIABLE GLOB|CONFIGURE_DEPENDS FOLDER pattern...) lists the matching files in FOLDER.
-function(mrlab_glob variable mode folder)
-  list(TRANSFORM ARGN PREPEND "${folder}/")
-  list(REMOVE_ITEM mode GLOB)
-  file(GLOB files ${mode} ${ARGN})
-  set(${variable} ${files} PARENT_SCOPE)
+# mrlab_glob(VARIABLE FOLDER PATTERN [CONFIGURE_DEPENDS]) lists the names in FOLDER that match,
+# but for tests and hidden files.
+function(mrlab_glob variable folder pattern)
+  string(REGEX REPLACE "([][])" "[\\1]" literal "${folder}")  # Or they would be part of the pattern.
+  file(GLOB names ${ARGN} RELATIVE "${folder}" "${literal}/${pattern}")
+  list(FILTER names EXCLUDE REGEX "^\\.|_test\\.[a-z]+$")
+  set(${variable} ${names} PARENT_SCOPE)
 endfunction()
 
 if(MRLAB_TESTS)
@@ -105,15 +124,17 @@ if(MRLAB_TESTS)
 endif()
 
 add_subdirectory(src/kit)
-pkg_check_modules(hwloc IMPORTED_TARGET GLOBAL hwloc>=2.1)
-if(hwloc_FOUND)  # The lab itself does not need it.
-  add_subdirectory(src/phoenix)
+if(EXISTS "${PROJECT_SOURCE_DIR}/src/phoenix/CMakeLists.txt")  # The lab itself does not need it.
+  pkg_check_modules(hwloc IMPORTED_TARGET GLOBAL hwloc>=2.1)
+  if(hwloc_FOUND)
+    add_subdirectory(src/phoenix)
+  endif()
 endif()
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()  # Another project gets mrlab::kit and mrlab::phoenix, and needs nothing of the rest.
 endif()
 
-if(hwloc_FOUND)
+if(TARGET phoenix_engine)
   add_custom_target(phoenix)
 endif()
 add_subdirectory(src/runtime)
@@ -122,9 +143,9 @@ include(main/submission.cmake)
 add_subdirectory(main)
 add_subdirectory(src/sim)
 add_subdirectory(src/mrlab)
-if(EXISTS "${PROJECT_SOURCE_DIR}/solutions")
+if(EXISTS "${PROJECT_SOURCE_DIR}/solutions/CMakeLists.txt")
   add_subdirectory(solutions)
 endif()
-if(hwloc_FOUND)
-  include(main/install.cmake)
+if(TARGET phoenix)
+  include(src/packaging/install.cmake OPTIONAL)
 endif()

@@ -63,9 +63,9 @@ function(mrlab_program name)
     list(TRANSFORM arg_USES APPEND "${suffix}" OUTPUT_VARIABLE uses)
     add_executable(${target}_command EXCLUDE_FROM_ALL "${grader_folder}/empty.cc")
     target_link_libraries(${target}_command PRIVATE ${uses} ${arg_LINKS} Threads::Threads)
-    target_link_options(${target}_command PRIVATE ${flags_${flavour}} ${fast_linker})
+    target_link_options(${target}_command PRIVATE ${flags_${flavour}})
     set_target_properties(${target}_command PROPERTIES
-      CXX_LINKER_LAUNCHER "${PROJECT_SOURCE_DIR}/main/record-link" EXPORT_COMPILE_COMMANDS OFF
+      CXX_LINKER_LAUNCHER "sh;${PROJECT_SOURCE_DIR}/main/record-link" EXPORT_COMPILE_COMMANDS OFF
       OUTPUT_NAME ${target} RUNTIME_OUTPUT_DIRECTORY "${grader_folder}")
     add_custom_target(${target})
     add_dependencies(${target} ${target}_command compile_${flavour} ${arg_NEEDS})
@@ -77,15 +77,19 @@ endfunction()
 # OUTPUT/mrcoordinator and OUTPUT/mrworker. LIBRARY is the same code for editors and unit tests.
 function(mrlab_submission target library folder output)
   add_custom_target(${target} ${ARGN}
-    COMMAND main/run-python mrlab.execution.for_make "${PROJECT_BINARY_DIR}" "${folder}"
+    COMMAND sh main/run-python mrlab.execution.for_make "${PROJECT_BINARY_DIR}" "${folder}"
             "${PROJECT_BINARY_DIR}/${output}"
     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" COMMENT "Building ${folder}, if it has changed" VERBATIM)
   add_dependencies(${target} link_mrcoordinator_plain link_mrworker_plain)
 
-  mrlab_glob(sources GLOB "${PROJECT_SOURCE_DIR}/${folder}" *.cc *.cpp)
-  list(FILTER sources INCLUDE REGEX "/[A-Za-z0-9_-]+\\.[a-z]+$")
-  list(FILTER sources EXCLUDE REGEX "_test\\.[a-z]+$")
-  add_library(${library} OBJECT EXCLUDE_FROM_ALL "${grader_folder}/empty.cc" ${sources})
+  add_library(${library} OBJECT EXCLUDE_FROM_ALL "${grader_folder}/empty.cc")
+  mrlab_glob(names "${PROJECT_SOURCE_DIR}/${folder}" *.c*)
+  foreach(name IN LISTS names)  # No odd name there may stop CMake, which every submission needs.
+    set(file "${PROJECT_SOURCE_DIR}/${folder}/${name}")
+    if(name MATCHES "^[A-Za-z0-9_-]+\\.(cc|cpp|cxx)$" AND EXISTS "${file}")
+      target_sources(${library} PRIVATE "${file}")
+    endif()
+  endforeach()
   target_include_directories(${library} PRIVATE "${PROJECT_SOURCE_DIR}/${folder}")
   target_link_libraries(${library} PUBLIC kit_rpc)
 endfunction()

@@ -10,8 +10,7 @@ target_link_libraries(app_text PUBLIC app_runs PkgConfig::utf8proc)
 
 # Each .cc file here becomes build/mrapps/NAME.so, so a new app needs no line in this file.
 add_custom_target(apps ALL)
-file(GLOB sources CONFIGURE_DEPENDS *.cc)
-list(FILTER sources EXCLUDE REGEX "_test\\.cc$")
+mrlab_glob(sources "${CMAKE_CURRENT_SOURCE_DIR}" *.cc CONFIGURE_DEPENDS)
 foreach(source IN LISTS sources)
   get_filename_component(app "${source}" NAME_WE)
   mrlab_plugin(${app} mrapps "${source}" app_text)
@@ -23,5 +22,7 @@ mrlab_test(apps_test SOURCES apps_test.cc LINKS app_text runtime NEEDS apps)
 
 if(TARGET phoenix)
   add_dependencies(phoenix apps)
-  add_subdirectory(phoenix)
+  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/phoenix/CMakeLists.txt")
+    add_subdirectory(phoenix)
+  endif()
 endif()

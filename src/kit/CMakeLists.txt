@@ -1,4 +1,4 @@
-mrlab_library(kit
+mrlab_library(kit UNITY
   SOURCES detail/atomic_file.cc detail/groups.cc detail/input_file.cc detail/map_file.cc
           detail/output_folder.cc detail/progress.cc detail/record_file.cc
           table/huge_pages.cc table/small_string.cc table/value_list.cc
@@ -19,7 +19,7 @@ target_include_directories(rpc_dependencies SYSTEM INTERFACE
   "${CPPZMQ_INCLUDE_DIR}" "${MSGPACK_INCLUDE_DIR}")
 target_compile_definitions(rpc_dependencies INTERFACE MSGPACK_NO_BOOST)
 target_link_libraries(rpc_dependencies INTERFACE "${ZMQ_LIBRARY}" Threads::Threads)
-mrlab_library(kit_rpc
+mrlab_library(kit_rpc UNITY
   SOURCES rpc/client.cc rpc/endpoint.cc rpc/key.cc rpc/message.cc rpc/server.cc
   USES kit LINKS rpc_dependencies)
 

@@ -5,7 +5,7 @@ foreach(flavour asan tsan)
   # An empty program: if it cannot run, this host cannot run that sanitizer.
   add_executable(canary_${flavour} EXCLUDE_FROM_ALL execution/canary.cc)
   target_compile_options(canary_${flavour} PRIVATE ${flags_${flavour}})
-  target_link_options(canary_${flavour} PRIVATE ${flags_${flavour}} ${fast_linker})
+  target_link_options(canary_${flavour} PRIVATE ${flags_${flavour}})
   set_target_properties(canary_${flavour} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${grader_folder}")
   add_dependencies(grader_${flavour} grader_plain canary_${flavour})
 endforeach()

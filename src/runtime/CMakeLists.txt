@@ -1,4 +1,4 @@
-mrlab_library(runtime SOURCES plugin.cc streaming.cc USES kit LINKS ${CMAKE_DL_LIBS})
+mrlab_library(runtime UNITY SOURCES plugin.cc streaming.cc USES kit LINKS ${CMAKE_DL_LIBS})
 
 find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
 add_library(runtime_cli STATIC EXCLUDE_FROM_ALL command_line.cc)

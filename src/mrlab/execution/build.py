@@ -51,6 +51,7 @@ class Builder:
         cache = Cache(self._kit.folder / "grader" / "cache")
         self._compiler = Compiler(launcher, sandbox, scratch, cache)
         self._started: dict[Hashable, asyncio.Future[Any]] = {}
+        self._left_out: dict[str, set[str]] = {}  # By the submission's digest.
 
     async def make(self, *targets: str) -> None:
         """Brings targets of the kit up to date."""
@@ -136,7 +137,11 @@ class Builder:
             for name, part in zip(submission.sources, parts, strict=True)
             if part.object_file and name not in included
         )
-        return as_students_see_it("".join(said), submission)
+        notes = (
+            f"mr/{name} is left out: the programs build without it, but not with it.\n"
+            for name in sorted(self._left_out.get(submission.digest, ()))
+        )
+        return as_students_see_it("".join([*said, *notes]), submission)
 
     async def _compile(
         self, submission: Submission, source: str, flavour: str, optimise: bool = False
@@ -164,9 +169,11 @@ class Builder:
             if not only_cc or only_cc.keys() == chosen.keys():
                 raise
             try:
-                return await self._compiler.link(submission, only_cc, how)
+                program = await self._compiler.link(submission, only_cc, how)
             except Failure:
                 raise failure from None
+            self._left_out[submission.digest] = chosen.keys() - only_cc.keys()
+            return program
 
     async def _once(self, key: Hashable, start: Callable[[], Awaitable[T]]) -> T:
         """All who ask for the same key share one piece of work, and none of them can cancel it."""

@@ -4,6 +4,7 @@ Arguments: the build folder, the folder of sources, and the folder for the two p
 """
 
 import asyncio
+import contextlib
 import filecmp
 import shutil
 import sys
@@ -12,21 +13,20 @@ from pathlib import Path
 
 from mrlab.base.causes import Failure
 from mrlab.base.errors import GraderError
-from mrlab.execution import submission
+from mrlab.execution import sandbox, submission
 from mrlab.execution.build import Builder
 from mrlab.execution.kit_build import KitBuild
 from mrlab.execution.launcher import Launcher
-from mrlab.execution.sandbox import Sandbox
 
 
 async def build(build_folder: Path, sources: Path, output: Path) -> None:
     work = submission.load(sources)
-    sandbox = Sandbox()
-    with (
-        tempfile.TemporaryDirectory(prefix="mrlab-", dir="/tmp") as scratch,
-        Launcher(sandbox) as launcher,
-    ):
-        builder = Builder(launcher, sandbox, Path(scratch).resolve(), KitBuild(build_folder))
+    with contextlib.ExitStack() as stack:
+        folder = tempfile.TemporaryDirectory(prefix="mrlab-", dir="/tmp")
+        scratch = Path(stack.enter_context(folder)).resolve()
+        # The same sandbox as ./test-mr.sh has, so that the compiler sees the same files.
+        box = sandbox.choose(sandbox.OWN_CODE, scratch)
+        builder = Builder(stack.enter_context(Launcher(box)), box, scratch, KitBuild(build_folder))
         programs = await builder.build(work)
         print(await builder.warnings(work), end="", file=sys.stderr)
         output.mkdir(exist_ok=True)

@@ -101,3 +101,20 @@ def test_the_first_stub_goes_by_checkpoint_and_not_by_comments():
     assert (
         submission.Submission("mr", {"x.cc": source}).first_stub() == "checkpoint 2: b (mr/x.cc:3)"
     )
+
+
+def test_cpp_files_count_and_unit_tests_do_not(tmp_path):
+    counted = {"worker.cpp": b"w", "parts/more.cc": b"m", "names.hpp": b"n", "a_test.h": b"h"}
+    sent = {**counted, "worker_test.cpp": b""}
+    assert zipped(tmp_path, {f"lab 1/{name}": text for name, text in sent.items()}).files == counted
+
+
+def test_an_editors_main_cpp_does_not_hide_the_real_folder(tmp_path):
+    assert zipped(tmp_path, {"main.cpp": "", "lab/a.cc": "a"}).files == {"a.cc": b"a"}
+
+
+def test_the_digest_is_that_of_version_0_1(tmp_path):
+    """Stored grades are found by it."""
+    assert zipped(tmp_path, FILES).digest == (
+        "92743a54679eaef8fce61e316f8eca6ce42b764d11b54458037b9279b3c5cc1c"
+    )

@@ -23,7 +23,7 @@ WITHHELD = shutil.ignore_patterns(
     "*.orig", "*.rej", "*~", "*.swp", "*.key",
 )  # fmt: skip
 # Each of these files ends, for students, where that line starts.
-CUTS = {"Makefile": "# The rest is for instructors", "docs/grader.md": "## Adding a test"}
+CUTS = {"docs/grader.md": "## Adding a test"}
 RUN_OF_LINES = 5
 
 

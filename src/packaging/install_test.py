@@ -48,6 +48,10 @@ def test_an_installed_prefix_even_after_it_has_moved(tmp_path):
         "mrstream",
     ]
     build_and_count(tmp_path, PROJECT, f"-DCMAKE_PREFIX_PATH={prefix}")
+    headers = prefix / "include" / "mrlab"
+    includes = (f'#include "{file.relative_to(headers)}"\n' for file in headers.rglob("*.h"))
+    (tmp_path / "all.cc").write_text("".join(includes))
+    run("c++", "-std=c++20", "-fsyntax-only", f"-I{headers}", "all.cc", folder=tmp_path)
     for app, output in [("wc", "a 1\nb 2\n"), ("build/app.so", "text b a b\n")]:
         run(prefix / "bin" / "mrphoenix", app, "in", folder=tmp_path)
         assert (tmp_path / "mr-out-0").read_text() == output

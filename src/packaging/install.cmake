@@ -12,7 +12,7 @@ install(DIRECTORY src/kit src/phoenix DESTINATION include/mrlab FILES_MATCHING P
 install(EXPORT mrlabTargets NAMESPACE mrlab:: DESTINATION lib/cmake/mrlab)
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(mrlabConfigVersion.cmake COMPATIBILITY SameMinorVersion)
-install(FILES src/phoenix/mrlabConfig.cmake "${PROJECT_BINARY_DIR}/mrlabConfigVersion.cmake"
+install(FILES src/packaging/mrlabConfig.cmake "${PROJECT_BINARY_DIR}/mrlabConfigVersion.cmake"
         DESTINATION lib/cmake/mrlab)
 install(FILES LICENSE DESTINATION share/doc/mrlab RENAME copyright)
 
