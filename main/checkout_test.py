@@ -25,7 +25,7 @@ def run(folder, *command):
     return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("character", "#;'&\"\\|<>*?^`[]\t")
+@pytest.mark.parametrize("character", "#$;'&\"\\|<>*?^`[]\t")
 def test_a_path_that_cannot_work_is_named_in_one_line(tmp_path, character):
     lab = tmp_path / f"a{character}b"
     (lab / "main").mkdir(parents=True)
@@ -57,7 +57,7 @@ def test_cmake_and_make_need_no_optional_folder(tmp_path):
 
 @pytest.mark.slow
 def test_an_odd_path_builds_once(tmp_path):
-    lab = bare_copy(tmp_path / "lab [1] $x (é) 5%, a:b {c} @!~+")
+    lab = bare_copy(tmp_path / "lab [1] x=y (é) 5%, a:b {c} @!~+")
     built = run(lab, "make")
     assert built.returncode == 0, built.stdout + built.stderr
     assert "not written yet" in run(lab, "make", "checkpoints").stdout

@@ -1,6 +1,7 @@
 # How a submission is compiled, and how programs are made of it. The rules are written only here.
 # src/mrlab/execution/build.py follows them, both for `make` and for the grader.
 set(grader_folder "${PROJECT_BINARY_DIR}/grader")
+file(CONFIGURE OUTPUT "${grader_folder}/empty.cc" CONTENT "")
 separate_arguments(user_flags NATIVE_COMMAND "${CMAKE_CXX_FLAGS}")
 
 # No optimisation, so that a debugger shows every call and every variable.
@@ -32,7 +33,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   set(precompiled_plain grader/rpc.h.gch)
   add_custom_command(OUTPUT "${PROJECT_BINARY_DIR}/${precompiled_plain}"
     COMMAND "${CMAKE_CXX_COMPILER}" ${submission_flags} "-I${PROJECT_SOURCE_DIR}/src"
-            -x c++-header -include kit/rpc.h /dev/null -MD -MF grader/rpc.h.d -o ${precompiled_plain}
+            -x c++-header -include kit/rpc.h grader/empty.cc
+            -MD -MF grader/rpc.h.d -o ${precompiled_plain}
     DEPFILE "${grader_folder}/rpc.h.d" WORKING_DIRECTORY "${PROJECT_BINARY_DIR}"
     COMMENT "Precompiling kit/rpc.h" VERBATIM)
   add_custom_target(precompiled DEPENDS "${PROJECT_BINARY_DIR}/${precompiled_plain}")
@@ -54,7 +56,6 @@ endforeach()
 #   LINKS  what is the same in every flavour: object libraries, other libraries and linker flags
 #   NEEDS  targets that must exist when it runs, such as apps
 # The target link_NAME_FLAVOUR builds all of those, and writes the link command to a file.
-file(CONFIGURE OUTPUT "${grader_folder}/empty.cc" CONTENT "")
 function(mrlab_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LINKS;NEEDS")
   foreach(flavour plain asan tsan)
