@@ -20,4 +20,4 @@ jobs:
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
       - name: Test the sandbox that needs root
-        run: sudo CI=true /usr/bin/python3 -B -m pytest src/mrlab/execution/sandbox_test.py -k user
+        run: sudo CI=true /usr/bin/python3 -B -m pytest -m root

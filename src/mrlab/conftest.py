@@ -8,14 +8,6 @@ import pytest
 from mrlab.base.paths import REFERENCE, ROOT
 
 
-def host_lacks(what, lacking):
-    """Skips the test if the host lacks something. In CI that would hide a fault, so it fails."""
-    if lacking and os.environ.get("CI"):
-        pytest.fail(f"CI must run this test, and it needs {what}")
-    if lacking:
-        pytest.skip(f"this test needs {what}")
-
-
 @pytest.fixture
 def grade(tmp_path):
     """Runs ./test-mr.sh. The result has `.tests` by name and `.report` if it wrote JSON."""

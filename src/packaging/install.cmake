@@ -1,7 +1,7 @@
 # What `make install` and `make package` hold: the one-machine runners, the apps and the library.
 # Nothing of the lab or its solutions is named here.
 install(TARGETS mrsequential mrphoenix mrstream DESTINATION bin)
-install(FILES main/mrspark.py DESTINATION share/mrlab)
+install(FILES src/spark/mrspark.py DESTINATION share/mrlab)
 get_target_property(app_names apps MANUALLY_ADDED_DEPENDENCIES)
 install(TARGETS ${app_names} DESTINATION lib/mrlab/apps)  # runtime/plugin.cc looks there.
 

@@ -43,7 +43,6 @@ def write(file: Path, report: Report, who: dict[str, str]) -> None:
             "message": result.explanation(),
         }
         for result in report.results
-        if result.counts
     ]
     scores = {"score": report.score, "max-score": report.max_score, "tests": tests}
     file.unlink(missing_ok=True)  # The student's checkout may have a link of that name.

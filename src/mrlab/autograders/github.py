@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import PurePosixPath
 
+from mrlab.autograders.notes import about_the_host
 from mrlab.base.causes import Cause
 from mrlab.base.errors import GraderError
 from mrlab.base.text import printable, shorten
@@ -92,6 +93,7 @@ def summary(report: Report) -> str:
     lines = [
         f"## {report.score} of {report.max_score} points",
         f"This is feedback, with `--seed {report.seeds[0]}`. The instructor's run is the grade.",
+        *about_the_host(report),
         "",
         "| Test | Result | Points |",
         "|---|---|---|",

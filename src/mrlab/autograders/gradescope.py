@@ -3,14 +3,16 @@
 import json
 from pathlib import Path
 
+from mrlab.autograders.notes import about_the_host
 from mrlab.grading.results import Report, Result
 
 
 def write(file: Path, report: Report, seconds: float) -> None:
+    how = f"Graded with --seed {report.seeds[0]}. Isolation: {report.isolation}."
     results = {
         "score": report.score,
         "execution_time": round(seconds),
-        "output": f"Graded with --seed {report.seeds[0]}. Isolation: {report.isolation}.",
+        "output": "\n".join([how, *about_the_host(report)]),
         "output_format": "text",
         "visibility": "visible",
         "stdout_visibility": "hidden",
@@ -26,7 +28,7 @@ def _test(number: int, result: Result) -> dict[str, object]:
         "number": str(number),
         "score": result.score,
         "max_score": result.max_score,
-        "status": "passed" if result.status == "passed" or not result.counts else "failed",
+        "status": "passed" if result.status == "passed" else "failed",
         "output": result.explanation(),
         "output_format": "text",
         "visibility": "after_published" if result.scenario.hidden else "visible",

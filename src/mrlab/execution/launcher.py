@@ -98,10 +98,11 @@ class Process:
         if not data:
             asyncio.get_running_loop().remove_reader(self._pipe)
         self._pass_on_lines(data)
+        if self.printed <= self.most_output:
+            self._tail += data
         self.printed += len(data)
         if self.printed > self.most_output:
             self.kill()
-        self._tail += data
         if len(self._tail) > 2 * KEPT_OUTPUT:
             del self._tail[:-KEPT_OUTPUT]
         return bool(data)

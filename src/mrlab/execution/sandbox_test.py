@@ -5,16 +5,17 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 
 from mrlab.base.errors import GraderError
-from mrlab.base.paths import BUILD, VARIANTS
-from mrlab.conftest import host_lacks
+from mrlab.base.paths import BUILD, ROOT, VARIANTS
 from mrlab.execution import sandbox
 from mrlab.execution.launcher import Launcher
+from mrlab.execution.sandbox import kernel
 
 # Tries each thing, says which worked, and then fails so that the grader shows what it said.
 PROBE = r"""
@@ -41,20 +42,17 @@ static const int probe = [] {
 """
 
 
-@pytest.fixture(params=["bubblewrap", "user"])
+USER = pytest.param("user", marks=pytest.mark.root)
+every_kind = pytest.mark.parametrize("kind", ["bubblewrap", USER, "guards", "none"], indirect=True)
+
+
+@pytest.fixture(params=["bubblewrap", USER])
 def kind(request):
     """Skips only what the host forbids, as seen without our code. A broken sandbox fails."""
-    if request.param == "bubblewrap":
-        trial = subprocess.run("bwrap --unshare-all --ro-bind / / --proc /proc true", shell=True)
-        host_lacks("bubblewrap with user namespaces", trial.returncode != 0)
-    elif request.param == "user" and os.geteuid() != 0:
-        pytest.skip("it needs root: the workflow runs these tests again with sudo")
+    trial = "bwrap --unshare-all --ro-bind / / --proc /proc true"
+    if request.param == "bubblewrap" and subprocess.call(trial, shell=True) != 0:
+        pytest.skip("this host has no bubblewrap, or allows it no namespaces")
     return request.param
-
-
-every_kind = pytest.mark.parametrize(
-    "kind", ["bubblewrap", "user", "guards", "none"], indirect=True
-)
 
 
 def run_in(box, command, access, **options):
@@ -184,6 +182,78 @@ def test_only_a_program_that_never_began_is_the_graders_fault(kind, scratch):
     assert pretends.status == 127
     with pytest.raises(GraderError, match="/absent is missing"):
         run_in(box, ["/absent"], access).check_started()
+
+
+@pytest.mark.parametrize("kind", ["bubblewrap", USER, "guards"], indirect=True)
+def test_every_sandbox_forbids_the_same_sockets_and_folders(kind, scratch):
+    script = """
+import socket, sys
+socket.socket(socket.AF_UNIX).bind("socket")
+open("/dev/null", "w")
+for attempt in "socket.socket()", "socket.socket(socket.AF_INET6)", "open(sys.argv[1], 'w')":
+    try:
+        eval(attempt)
+        print(attempt)
+    except OSError:
+        pass
+"""
+    with tempfile.TemporaryDirectory(dir="/tmp") as open_to_all:
+        Path(open_to_all).chmod(0o777)
+        command = ["/usr/bin/python3", "-c", script, f"{open_to_all}/file"]
+        tried = run_in(sandbox.choose(kind, scratch), command, sandbox.Access([scratch / "job"]))
+    old_linux = kind != "bubblewrap" and not kernel.can_limit_writing()
+    assert (tried.status, tried.output.count("\n")) == (0, old_linux), tried.output
+
+
+HOLDS_A_FOLDER_CLOSED = """
+import sys, pathlib
+from mrlab.execution import sandbox
+sandbox.choose("user", pathlib.Path(sys.argv[1])).close_off(pathlib.Path(sys.argv[2]))
+print(flush=True)
+input()
+"""
+
+
+@pytest.mark.root
+def test_a_closed_folder_keeps_its_mode_with_several_graders_and_after_a_kill(scratch, secrets):
+    private = secrets[1]
+    before = private.stat().st_mode, os.listxattr(private)
+    first, second = (sandbox.choose("user", scratch) for _ in range(2))
+    first.close_off(private)
+    second.close_off(private)
+    first.close()
+    assert private.stat().st_mode == before[0]
+    look = run_in(second, ["cat", private / "secret.h"], sandbox.Access([scratch / "job"]))
+    assert "Permission denied" in look.output
+    assert (private.stat().st_mode, os.listxattr(private)) == before
+
+    command = [sys.executable, "-c", HOLDS_A_FOLDER_CLOSED, scratch, private]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=ROOT / "src", **pipes) as killed:
+        assert killed.stdout.readline() == b"\n"
+        killed.kill()
+    assert private.stat().st_mode == before[0]
+    later = sandbox.choose("user", scratch)
+    later.close_off(private)
+    later.close()
+    assert (private.stat().st_mode, os.listxattr(private)) == before
+
+
+@pytest.mark.root
+def test_a_folder_that_cannot_be_closed_stops_the_grader(scratch, secrets):
+    secrets[1].chmod(0o705)  # Linux ignores an access control list where the group has no right.
+    box = sandbox.choose("user", scratch)
+    with pytest.raises(GraderError, match="chmod o-rwx"):
+        box.close_off(secrets[1])
+    box.close()
+
+
+def test_own_code_falls_back_and_says_so(scratch, monkeypatch):
+    (scratch / "bwrap").symlink_to("/bin/false")
+    monkeypatch.setenv("PATH", f"{scratch}:{os.environ['PATH']}")
+    box = sandbox.choose(sandbox.OWN_CODE, scratch)
+    assert box.name == "guards"
+    assert box.caveat.startswith("No full sandbox works here")
 
 
 def test_with_no_sandbox_the_grader_refuses(tmp_path, monkeypatch):

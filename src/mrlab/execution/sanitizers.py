@@ -14,7 +14,7 @@ from mrlab.execution.sandbox import Access
 from mrlab.execution.toolchain import toolchain_environment
 
 SECONDS = 20
-MOST_OUTPUT = 64 << 10  # A sanitizer that cannot start may print one line for ever.
+MOST_OUTPUT = 16 << 10  # A sanitizer that cannot start may print one line for ever.
 # With random addresses, ASan fails one start in five on some hosts. One trial would miss that.
 TRIALS_WITH_RANDOM_ADDRESSES = 30
 

@@ -38,13 +38,15 @@ def test_a_patch_from_elsewhere_does_not_become_the_base(tmp_path):
 )
 def test_a_mutant_is_caught_and_explained(grade, name, rule, said):
     mutant = BY_NAME[name]
+    kept = ROOT / "build" / "failed" / mutant.test
+    shutil.rmtree(kept, ignore_errors=True)  # An earlier run's files must not pass for this one's.
     run = grade("--submission", mutant.path, mutant.test, "--seed", "1")
     found = run.tests[mutant.test]
     assert (run.returncode, found["cause"], found["rule"]) == (1, mutant.cause, rule)
     assert said in found["message"]
     assert said in run.stdout
     assert f"Again: ./test-mr.sh {mutant.test} --submission " in run.stdout
-    assert (ROOT / "build" / "failed" / mutant.test / "job").is_dir()
+    assert (kept / "job").is_dir()
 
 
 def test_one_cause_is_explained_once_and_repeat_lists_the_seeds(grade):

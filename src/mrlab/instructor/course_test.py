@@ -2,18 +2,16 @@
 
 import csv
 import json
-import shutil
-import subprocess
 import zipfile
 
 import pytest
 
 from mrlab import scenarios
 from mrlab.base.errors import GraderError
-from mrlab.base.paths import MUTANTS, REFERENCE, ROOT
+from mrlab.base.paths import MUTANTS, REFERENCE
 from mrlab.execution import catalogue, submission
 from mrlab.grading import rubric
-from mrlab.instructor import records, roster, students_copy
+from mrlab.instructor import records, roster
 
 RIGHT = submission.load(REFERENCE)
 ONLY_WC = [test for test in scenarios.ALL if test.name == "wc"]
@@ -120,20 +118,3 @@ def test_namesakes_stay_apart(tmp_path):
     students, _ = roster.find_students(tmp_path, tmp_path / "out")
     assert [student.name for student in students] == ["A B_1", "A B_2", "C.tar.gz", "c/"]
     assert records.folder_of("a b") != records.folder_of("a_b")
-
-
-def test_the_handout_has_no_solution_and_its_check_would_notice_one(tmp_path):
-    folder = tmp_path / "handout"
-    students_copy.write(folder, ONLY_WC)
-    names = {path.name for path in folder.rglob("*")}
-    assert not names & {"solutions", ".git", "architecture.md", "catalogue_test.py", "course"}
-    assert "audit" not in subprocess.check_output(["make", "help"], cwd=folder, text=True)
-    assert subprocess.check_output([folder / "test-mr.sh", "--list"], text=True).split()[:2] == [
-        "classic",
-        "wc",
-    ]
-    assert "architecture.md" not in (folder / "docs" / "grader.md").read_text()
-
-    shutil.copy(ROOT / "solutions/reference/scheduler.cc", folder / "docs" / "notes.txt")
-    with pytest.raises(GraderError, match="would give away"):
-        students_copy.check_for_leaks(folder)

@@ -1,89 +1,109 @@
-"""Makes the students' copy of the lab, and checks that it gives no solution away."""
+"""Makes the students' copy of the lab. Its src/mr is solutions/skeleton, never the kit's src/mr."""
 
 import re
 import shutil
-from collections.abc import Iterator
+import subprocess
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from mrlab.base.errors import GraderError
-from mrlab.base.paths import REFERENCE, ROOT, SOLUTIONS, STUDENT
-from mrlab.execution import submission
+from mrlab.base.paths import ROOT
+from mrlab.base.text import some
+from mrlab.execution import pristine_kit, submission
+from mrlab.execution.submission import Submission
 from mrlab.grading import rubric
+from mrlab.instructor import leaks
 
 TEMPLATES = Path(__file__).parent / "templates"
+SKELETON = "solutions/skeleton"
 
-# Only what is named here goes out.
+# A file goes out if it is in GIVEN, or in a folder that is, and is not in WITHHELD in the same way.
 GIVEN = """
     .ci/install-packages .clang-format .devcontainer .gitattributes .github/workflows/autograde.yml
     .gitignore CMakeLists.txt LICENSE Makefile environment.yml test-mr.sh docs/grader.md docs/lab.md
-    docs/phoenix.md main mrapps src/kit src/mr src/mrlab src/phoenix src/runtime src/sim
+    docs/phoenix.md main mrapps src/kit src/mrlab src/phoenix src/runtime src/sim
 """.split()  # noqa: SIM905
-WITHHELD = shutil.ignore_patterns(
-    "*_test.*", "*_fuzz.cc", "conftest.py", "__pycache__", "testing", "instructor",
-    "*.orig", "*.rej", "*~", "*.swp", "*.key",
-)  # fmt: skip
-# Each of these files ends, for students, where that line starts.
-CUTS = {"docs/grader.md": "## Adding a test"}
-RUN_OF_LINES = 5
+WITHHELD = ["src/mrlab/instructor"]
+ENGINE = ["docs/phoenix.md", "main/mrphoenix.cc", "mrapps/phoenix", "src/phoenix"]
+
+# Tests sit beside what they test, so they are known by their names.
+KIT_TEST = re.compile(r"_test\.|_fuzz\.|(^|/)(conftest\.py|testing/|__pycache__/)")
+SOURCE = re.compile(r"CMakeLists\.txt|Dockerfile|[\w-]+\.(cc|h|py|cmake|mk|css|html|js|json|supp)")
 
 
-def write(folder: Path, tests: rubric.Rubric) -> None:
-    """`folder` must not exist. Raises if what it then holds has a solution in it."""
-    if not submission.load(STUDENT).first_stub():
-        raise GraderError(
-            "src/mr has no stubs left, so it may hold a solution: restore the skeleton"
-        )
-    for name in GIVEN:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        if (ROOT / name).is_dir():
-            shutil.copytree(ROOT / name, folder / name, ignore=WITHHELD)
-        else:
-            shutil.copy2(ROOT / name, folder / name)
-    for name, line in CUTS.items():
-        text = (folder / name).read_text()
-        (folder / name).write_text(text[: text.index(line)].rstrip() + "\n")
-    shutil.copyfile(TEMPLATES / "README.md", folder / "README.md")
+def skeleton(root: Path = ROOT) -> Submission:
+    found = submission.load(root / SKELETON)
+    if not found.first_stub():
+        raise GraderError(f"{SKELETON} has no stubs left, so it may hold a solution: restore it")
+    return found
+
+
+def write(folder: Path, tests: rubric.Rubric, engine: bool, root: Path = ROOT) -> list[str]:
+    """Fills a new folder, and returns what the instructor should know. Raises on any leak."""
+    files, strays = _choose(root, GIVEN, WITHHELD if engine else [*WITHHELD, *ENGINE])
+    copies = {name: name for name in files}
+    given = skeleton(root)
+    files, more_strays = _choose(root, [SKELETON], [])
+    copies |= {name: name.replace(SKELETON, "src/mr") for name in files}
+    for name, copy in copies.items():
+        (folder / copy).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(root / name, folder / copy)
+    readme = (TEMPLATES / "README.md").read_text().splitlines(keepends=True)
+    (folder / "README.md").write_text("".join(x for x in readme if engine or "phoenix" not in x))
     (folder / "rubric.toml").write_text(rubric.dumps(tests))
-    for page in folder.glob("docs/*.md"):
-        _drop_dead_references(page)
-    check_for_leaks(folder)
+    pristine_kit.record(folder)
+    leaks.check(folder, root)
+
+    notes = [f"Left out {name}: {why}." for name, why in (strays | more_strays).items()]
+    if (root / "src/mr").is_dir() and submission.load(root / "src/mr").files != given.files:
+        notes.append(f"Your changes in src/mr are left out. Students get {SKELETON}.")
+    return notes
 
 
-def _drop_dead_references(page: Path) -> None:
-    """Drops each sentence that starts with a link to a page that students do not get."""
-
-    def kept(sentence: re.Match[str]) -> str:
-        return sentence[0] if (page.parent / sentence[1]).exists() else ""
-
-    page.write_text(re.sub(r"\s\[[^]]+\]\(([\w.]+\.md)[^)]*\)[^.]*\.", kept, page.read_text()))
-
-
-def check_for_leaks(folder: Path) -> None:
-    secret = {
-        run: file
-        for file in SOLUTIONS.rglob("*")
-        if file.suffix in (".cc", ".h", ".md", ".patch")
-        for run in _runs(file)
-    }
-    # A variant that grew from the skeleton still has parts of it. The reference has none.
-    for run in _all_runs(STUDENT) - _all_runs(REFERENCE):
-        secret.pop(run, None)
-    names = [file.stem for file in SOLUTIONS.glob("mutants/*.patch")]
-    for file in (file for file in folder.rglob("*") if file.is_file()):
-        text = file.read_text(errors="replace")
-        sources = [secret[run].relative_to(ROOT) for run in _runs(file) if run in secret]
-        if found := [*sources, *(name for name in names if name in text)]:
-            raise GraderError(f"{file.relative_to(folder)} would give away {found[0]}")
+def dead_links(folder: Path) -> Iterator[str]:
+    """Pages go out word for word, so the instructor is told of each link that leads nowhere."""
+    for page in sorted(folder.glob("docs/*.md")):
+        targets = re.findall(r"\]\(([\w./-]+\.md)[#)]", page.read_text(errors="replace"))
+        if dead := sorted({name for name in targets if not (page.parent / name).exists()}):
+            yield f"docs/{page.name} links to {some(dead)}, which students do not get."
 
 
-def _all_runs(folder: Path) -> set[tuple[str, ...]]:
-    return {run for file in folder.rglob("*") if file.is_file() for run in _runs(file)}
+def _choose(
+    root: Path, given: Sequence[str], withheld: Sequence[str]
+) -> tuple[list[str], dict[str, str]]:
+    """Returns the files to copy, and each stray file with the reason why it is one."""
+    tracked = _tracked(root)
+    files, strays = [], {}
+    for top in (root / name for name in given):
+        for file in sorted(top.rglob("*")) if top.is_dir() else [top]:
+            name = str(file.relative_to(root))
+            if (
+                file.is_dir()
+                or KIT_TEST.search(name)
+                or any(map(Path(name).is_relative_to, withheld))
+            ):
+                continue
+            if file == top:
+                files.append(name)
+            elif file.is_symlink():  # It may lead to anything. main/mrspark.py is one of ours.
+                if name != "main/mrspark.py":
+                    strays[name] = "it is a link"
+            elif not (SOURCE.fullmatch(file.name) or _is_script(file)):
+                strays[name] = "it is no source file"
+            elif tracked and name not in tracked:
+                strays[name] = "git does not track it. If students need it, `git add` it"
+            else:
+                files.append(name)
+    return files, strays
 
 
-def _runs(file: Path) -> Iterator[tuple[str, ...]]:
-    """Each run of telling lines. Short ones and includes are the same in any solution."""
-    lines = (
-        re.sub(r"^[+-]|\s", "", line) for line in file.read_text(errors="replace").splitlines()
-    )
-    telling = [line for line in lines if len(line) >= 25 and not line.startswith("#include")]
-    return zip(*(telling[start:] for start in range(RUN_OF_LINES)), strict=False)
+def _is_script(file: Path) -> bool:
+    return bool(re.fullmatch(r"[\w-]+", file.name)) and file.read_bytes().startswith(b"#!")
+
+
+def _tracked(root: Path) -> set[str]:
+    """Empty if this copy of the kit is in no git repository."""
+    if not shutil.which("git"):
+        return set()
+    listed = subprocess.run(["git", "ls-files", "-z"], cwd=root, capture_output=True, check=False)
+    return set(listed.stdout.decode(errors="replace").split("\0")) - {""}

@@ -5,18 +5,21 @@ import asyncio
 import contextlib
 import os
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from mrlab.autograders import classroom50, github, gradescope
+from mrlab.autograders.notes import NO_SANITIZER
 from mrlab.base.causes import Cause
 from mrlab.base.paths import SOLUTIONS
 from mrlab.execution import submission
 from mrlab.execution.submission import Submission
 from mrlab.grading import rubric
-from mrlab.grading.grader import open_grader
+from mrlab.grading.grader import Grader, open_grader
 from mrlab.grading.results import Report, Result
 from mrlab.report import html
 from mrlab.report.console import Narrator, say
+from mrlab.scenarios.definition import Scenario
 from mrlab.student import options
 
 
@@ -79,6 +82,13 @@ async def run(arguments: argparse.Namespace) -> int:
     return 0 if skeleton or (report.score == report.max_score and not causes) else 1
 
 
+async def _without_sanitizer(grader: Grader, test: Scenario) -> Scenario:
+    """A service has a fixed maximum, so to leave the test out would take its points away."""
+    note = f"{NO_SANITIZER} {await grader.sanitizers.problem(test.flavour)}"
+    say(f"{test.name}: {note}", "yellow")
+    return replace(test, flavour="plain", summary=f"{note}\n{test.summary}")
+
+
 async def _grade(
     arguments: argparse.Namespace, work: Submission, tests: rubric.Rubric, private: list[Path]
 ) -> Report:
@@ -92,9 +102,17 @@ async def _grade(
         report.seeds.append(arguments.seed)
 
         async def collect() -> None:
+            unsanitized = []
             async for result in grader.grade(work, tests, arguments.seed):
-                report.add(result)
-                narrator.result(result)
+                if result.counts:
+                    report.add(result)
+                    narrator.result(result)
+                else:
+                    unsanitized.append(await _without_sanitizer(grader, result.scenario))
+            if unsanitized:
+                async for result in grader.grade(work, unsanitized, arguments.seed):
+                    report.add(result)
+                    narrator.result(result)
 
         # The service would give nothing at all for a run that passed its own deadline.
         with contextlib.suppress(asyncio.TimeoutError):

@@ -3,16 +3,19 @@
 import argparse
 import shutil
 import tempfile
+import zipfile
 from pathlib import Path
 
 from mrlab.base.errors import GraderError
-from mrlab.base.paths import STUDENT
 from mrlab.execution import submission
 from mrlab.grading import rubric
 from mrlab.instructor import records, students_copy
 from mrlab.instructor.gradebook import Gradebook
 from mrlab.report.console import say
 from mrlab.student import options
+
+# A zip keeps local times. East of UTC, "now" lies in Gradescope's future, and Ninja never settles.
+LONG_AGO = (2000, 1, 1, 0, 0, 0)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -66,17 +69,23 @@ def _autograder(service: str, tests: rubric.Rubric, out: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         bundle = Path(scratch, "bundle")
         # Students can read a Classroom 50 bundle.
-        students_copy.write(
-            bundle / "kit", tests if service == "gradescope" else rubric.visible(tests)
-        )
+        given = tests if service == "gradescope" else rubric.visible(tests)
+        for note in students_copy.write(bundle / "kit", given, engine=False):
+            say(note, "yellow")
         for name in (
             ["setup.sh", "run_autograder"] if service == "gradescope" else ["autograder.py"]
         ):
             shutil.copy(students_copy.TEMPLATES / name, bundle)
-        shutil.move(
-            shutil.make_archive(str(bundle), "zip", bundle) if service == "gradescope" else bundle,
-            out,
-        )
+        shutil.move(_zip(bundle) if service == "gradescope" else bundle, out)
+
+
+def _zip(folder: Path) -> Path:
+    with zipfile.ZipFile(folder.with_suffix(".zip"), "w") as archive:
+        for file in sorted(file for file in folder.rglob("*") if file.is_file()):
+            entry = zipfile.ZipInfo(str(file.relative_to(folder)), LONG_AGO)
+            entry.external_attr = file.stat().st_mode << 16
+            archive.writestr(entry, file.read_bytes(), zipfile.ZIP_DEFLATED)
+    return folder.with_suffix(".zip")
 
 
 def _gradebook(arguments: argparse.Namespace) -> int:
@@ -102,12 +111,7 @@ def _gradebook(arguments: argparse.Namespace) -> int:
 
 
 def _similarity(results: Path, out: Path) -> None:
-    skeleton = submission.load(STUDENT)
-    if not skeleton.first_stub():
-        raise GraderError(
-            "src/mr has no stubs left, so it may hold a solution: restore the skeleton"
-        )
-    layout = {Path("base"): skeleton}
+    layout = {Path("base"): students_copy.skeleton()}
     for record in records.read_all(results):
         own = records.folder_of(record["student"])
         if (results / own / "submission.zip").exists():

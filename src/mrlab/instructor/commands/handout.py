@@ -27,8 +27,11 @@ async def run(arguments: argparse.Namespace) -> int:
         raise GraderError(f"{DESTINATION} has become a git repository: move it elsewhere first")
     with open_grader() as grader:
         clean, trial = grader.scratch / "clean", grader.scratch / "trial"
-        students_copy.write(clean, rubric.visible(rubric.load(arguments.rubric)))
-        say("It has no solution in it. Building a copy...")
+        tests = rubric.visible(rubric.load(arguments.rubric))
+        notes = students_copy.write(clean, tests, rubric.gives_engine(arguments.rubric))
+        for note in [*notes, *students_copy.dead_links(clean)]:
+            say(note, "yellow")
+        say("No file repeats anything from solutions/ or from your src/mr. Building a copy...")
         shutil.copytree(clean, trial)
         launcher = grader.host.launcher
         await _run(launcher, ["make"], trial, expected=0)

@@ -13,8 +13,10 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from mrlab.base import machine
 from mrlab.base.errors import GraderError
 from mrlab.base.paths import BUILD, ROOT
+from mrlab.execution import limits, sandbox
 from mrlab.harness.inotify import FolderWatcher
 from mrlab.report.console import say
 
@@ -37,7 +39,14 @@ def _builds_and_runs(*flags: str) -> bool:
     with tempfile.TemporaryDirectory(dir=BUILD if BUILD.is_dir() else ROOT) as folder:
         program = Path(folder) / "trial"
         command = [COMPILER, "-std=c++20", "-pthread", *flags, "-x", "c++", "-", "-o"]
-        return _run(*command, program, text=NEEDS_CPP20)[0] and _run(program)[0]
+        if not _run(*command, program, text=NEEDS_CPP20)[0]:
+            return False
+        # A sanitizer that cannot start may print for ever.
+        quiet = subprocess.DEVNULL
+        try:
+            return subprocess.call(program, stdout=quiet, stderr=quiet, timeout=10) == 0
+        except (OSError, subprocess.TimeoutExpired):
+            return False
 
 
 def packages() -> Finding:
@@ -60,7 +69,16 @@ def cmake() -> Finding:
     return "CMake 3.22 or newer is not on the path.", "Run `make setup`, or use environment.yml."
 
 
+def host_limits() -> Finding:
+    try:
+        limits.take_all_allowed()
+    except GraderError as error:
+        return f"{error}.", "`ulimit -a` shows the limits. An administrator can raise them."
+    return None
+
+
 def sanitizers() -> Finding:
+    machine.stop_randomising_addresses()  # As the grader does.
     broken = [
         name
         for name in ("address,undefined", "thread")
@@ -70,7 +88,7 @@ def sanitizers() -> Finding:
         return None
     return (
         f"-fsanitize={' and '.join(broken)} does not work here, so the grader will skip that test.",
-        "Install your compiler's sanitizer libraries, or try `setarch -R ./test-mr.sh`.",
+        "Install your compiler's sanitizer libraries, or try `sysctl vm.mmap_rnd_bits=28`.",
     )
 
 
@@ -154,8 +172,8 @@ def folder_watching() -> Finding:
 
 
 CHECKS: list[Callable[[], Finding]] = [
-    file_system, scripts, free_space, packages, cmake, compiler, sanitizers, build_folder, sockets,
-    folder_watching,
+    file_system, scripts, free_space, host_limits, packages, cmake, compiler, sanitizers,
+    build_folder, sockets, folder_watching,
 ]  # fmt: skip
 
 
@@ -178,4 +196,8 @@ async def run(_arguments: argparse.Namespace) -> int:
         else:
             say(f"ok       {name}", "green")
         await asyncio.sleep(0)  # Lets Ctrl-C in.
+    if not problems:
+        with tempfile.TemporaryDirectory(dir="/tmp") as scratch:
+            caveat = sandbox.choose(sandbox.OWN_CODE, Path(scratch)).caveat
+        say(f"note     sandbox: {caveat}" if caveat else "ok       sandbox", "green")
     return 1 if problems else 0

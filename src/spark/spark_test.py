@@ -8,7 +8,7 @@ import pytest
 
 pytestmark = pytest.mark.spark
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 BIN = ROOT / "build" / "bin"
 SPARK = ROOT / "build" / "spark"
 
