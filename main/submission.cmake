@@ -67,7 +67,7 @@ function(mrlab_program name)
     target_link_options(${target}_command PRIVATE ${flags_${flavour}})
     set_target_properties(${target}_command PROPERTIES
       CXX_LINKER_LAUNCHER "sh;${PROJECT_SOURCE_DIR}/main/record-link" EXPORT_COMPILE_COMMANDS OFF
-      OUTPUT_NAME ${target} RUNTIME_OUTPUT_DIRECTORY "${grader_folder}")
+      OUTPUT_NAME ${target}.command RUNTIME_OUTPUT_DIRECTORY "${grader_folder}")
     add_custom_target(${target})
     # Ninja may take this target's name for the file of that name, so the file needs them too.
     add_dependencies(${target}_command compile_${flavour} ${arg_NEEDS})

@@ -40,7 +40,7 @@ class LinkCommand:
 
     @staticmethod
     def read(build: Path, target: str) -> "LinkCommand":
-        file = build / "grader" / target
+        file = build / "grader" / f"{target}.command"
         linker, *words = file.read_text().splitlines()
         # The kit's own objects and libraries have paths from the build folder.
         arguments: list[Word] = [
