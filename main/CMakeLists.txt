@@ -17,4 +17,5 @@ foreach(program mrcoordinator mrworker)
   add_dependencies(${program} student_programs)
 endforeach()
 
-mrlab_submission(student_programs student src/mr bin ALL)
+mrlab_submission(student_programs student src/mr bin)
+set_target_properties(student_programs PROPERTIES EXCLUDE_FROM_ALL OFF)

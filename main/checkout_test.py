@@ -51,6 +51,10 @@ def test_cmake_and_make_need_no_optional_folder(tmp_path):
     assert run(lab, "make", "build/build.ninja").returncode == 0
     planned = run(lab, "ninja", "-C", "build", "-t", "commands", "all", "grader_asan")
     assert "mrapps/wc.so" in planned.stdout
+    planned = run(lab, "ninja", "-C", "build", "-t", "commands", "link_checkpoints_plain").stdout
+    assert "kit_rpc" in planned
+    assert "command_line.cc" not in planned  # A program waits only for its own parts.
+    assert "wc.so" not in planned
     targets = [line.split()[1] for line in run(lab, "make", "help").stdout.splitlines()]
     assert targets == ["all", "setup", "checkpoints", "help", "clean"]
 
@@ -58,10 +62,11 @@ def test_cmake_and_make_need_no_optional_folder(tmp_path):
 @pytest.mark.slow
 def test_an_odd_path_builds_once(tmp_path):
     lab = bare_copy(tmp_path / "lab [1] x=y (é) 5%, a:b {c} @!~+")
+    assert "not written yet" in run(lab, "make", "checkpoints").stdout
     built = run(lab, "make")
     assert built.returncode == 0, built.stdout + built.stderr
-    assert "not written yet" in run(lab, "make", "checkpoints").stdout
-    products = [*lab.glob("build/bin/*"), *lab.glob("build/**/*.o"), *lab.glob("build/**/*.gch")]
+    patterns = ("bin/*", "**/*.dir/**/*.o", "grader/*.gch", "grader/*.command")
+    products = [file for pattern in patterns for file in (lab / "build").glob(pattern)]
     times = [file.stat().st_mtime_ns for file in products]
     assert run(lab, "make").returncode == 0
     assert [file.stat().st_mtime_ns for file in products] == times

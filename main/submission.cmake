@@ -76,12 +76,12 @@ function(mrlab_program name)
   endforeach()
 endfunction()
 
-# mrlab_submission(TARGET LIBRARY FOLDER OUTPUT [ALL]): TARGET builds the sources in FOLDER into
+# mrlab_submission(TARGET LIBRARY FOLDER OUTPUT [-O2]): TARGET builds the sources in FOLDER into
 # OUTPUT/mrcoordinator and OUTPUT/mrworker. LIBRARY is the same code for editors and unit tests.
 function(mrlab_submission target library folder output)
-  add_custom_target(${target} ${ARGN}
+  add_custom_target(${target}
     COMMAND sh main/run-python mrlab.execution.for_make "${PROJECT_BINARY_DIR}" "${folder}"
-            "${PROJECT_BINARY_DIR}/${output}"
+            "${PROJECT_BINARY_DIR}/${output}" ${ARGN}
     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" COMMENT "Building ${folder}, if it has changed" VERBATIM)
   add_dependencies(${target} link_mrcoordinator_plain link_mrworker_plain)
 

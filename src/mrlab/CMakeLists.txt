@@ -10,7 +10,8 @@ foreach(flavour asan tsan)
   add_dependencies(grader_${flavour} grader_plain canary_${flavour})
 endforeach()
 
-mrlab_program(checkpoints USES kit_rpc runtime LINKS -lgtest)
+find_library(GTEST_LIBRARY gtest REQUIRED)
+mrlab_program(checkpoints USES kit_rpc runtime LINKS "${GTEST_LIBRARY}")
 
 # The grader compiles the checkpoints against each submission. This is for editors and clang-tidy.
 add_library(checkpoints OBJECT EXCLUDE_FROM_ALL

@@ -6,7 +6,7 @@ mrlab_program in a CMakeLists.txt describes one program.
 
 import asyncio
 import tempfile
-from collections.abc import Awaitable, Callable, Collection, Hashable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -35,7 +35,8 @@ class Additions:
     """Sources of ours that include the submission's headers, and so are compiled with it."""
 
     files: Mapping[str, bytes] = field(default_factory=dict)
-    optimised: Collection[str] = ()  # Which sources, ours or the submission's, must run fast.
+    # For the sources that must run fast, ours or the submission's: a flag such as -O2.
+    optimised: Mapping[str, str] = field(default_factory=dict)
 
 
 class Builder:
@@ -83,11 +84,14 @@ class Builder:
         await self.make(f"canary_{flavour}")
         await self.toolchain(flavour)
 
-    async def build(self, submission: Submission, flavour: str = "plain") -> Programs:
+    async def build(
+        self, submission: Submission, flavour: str = "plain", additions: Additions | None = None
+    ) -> Programs:
         """Links the two real programs, and builds the apps that the grader runs them with."""
         names = ("mrcoordinator", "mrworker")
         await self.make("grader_apps", *(f"link_{name}_{flavour}" for name in names))
-        return Programs(*await _all(self.program(submission, name, flavour) for name in names))
+        linking = (self.program(submission, name, flavour, additions) for name in names)
+        return Programs(*await _all(linking))
 
     async def program(
         self,
@@ -114,7 +118,7 @@ class Builder:
                     whole if source in added.files else submission,
                     source,
                     flavour,
-                    source in added.optimised,
+                    added.optimised.get(source, ""),
                 )
                 for source in sources
             )
@@ -125,12 +129,15 @@ class Builder:
             file.chmod(0o755)
             return file
 
-        return await self._once((target, whole.name, whole.origin, whole.digest), link)
+        key = (target, whole.name, whole.origin, whole.digest, *added.optimised.items())
+        return await self._once(key, link)
 
-    async def warnings(self, submission: Submission) -> str:
+    async def warnings(self, submission: Submission, optimise: str = "") -> str:
         """What the compiler says about the files that compile, with the student's own paths."""
         await self.make("compile_plain")
-        parts = await _all(self._compile(submission, name, "plain") for name in submission.sources)
+        parts = await _all(
+            self._compile(submission, name, "plain", optimise) for name in submission.sources
+        )
         included = {name for part in parts for name in part.includes}
         said = (
             part.messages
@@ -144,7 +151,7 @@ class Builder:
         return as_students_see_it("".join([*said, *notes]), submission)
 
     async def _compile(
-        self, submission: Submission, source: str, flavour: str, optimise: bool = False
+        self, submission: Submission, source: str, flavour: str, optimise: str = ""
     ) -> Compiled:
         tools = await self.toolchain(flavour)
         key = (submission.origin, submission.digest, source, flavour, optimise)

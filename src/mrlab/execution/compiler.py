@@ -58,10 +58,11 @@ class Compiler:
         }
 
     async def compile(
-        self, submission: Submission, source: str, tools: Toolchain, optimise: bool
+        self, submission: Submission, source: str, tools: Toolchain, optimise: str
     ) -> Compiled:
+        """`optimise` is a flag such as -O2, or empty."""
         files = self._kit_headers | {f"mr/{name}": text for name, text in submission.files.items()}
-        command = [*tools.compiler, *(["-O1"] if optimise else []), "-c", f"mr/{source}"]
+        command = [*tools.compiler, *([optimise] if optimise else []), "-c", f"mr/{source}"]
         precompiled = tools.precompiled if not optimise and _uses_rpc(submission, source) else None
         # The names count because a new file can hide a header, or change a __has_include. The
         # sandbox counts because it hides files too.

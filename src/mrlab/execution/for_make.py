@@ -1,6 +1,7 @@
 """What `make` runs to build a folder of sources. Ninja has built the kit's parts by then.
 
-Arguments: the build folder, the folder of sources, and the folder for the two programs.
+Arguments: the build folder, the folder of sources, the folder for the two programs, and perhaps a
+flag such as -O2.
 """
 
 import asyncio
@@ -14,21 +15,22 @@ from pathlib import Path
 from mrlab.base.causes import Failure
 from mrlab.base.errors import GraderError
 from mrlab.execution import sandbox, submission
-from mrlab.execution.build import Builder
+from mrlab.execution.build import Additions, Builder
 from mrlab.execution.kit_build import KitBuild
 from mrlab.execution.launcher import Launcher
 
 
-async def build(build_folder: Path, sources: Path, output: Path) -> None:
+async def build(build_folder: Path, sources: Path, output: Path, optimise: str = "") -> None:
     work = submission.load(sources)
+    additions = Additions(optimised=dict.fromkeys(work.sources, optimise))
     with contextlib.ExitStack() as stack:
         folder = tempfile.TemporaryDirectory(prefix="mrlab-", dir="/tmp")
         scratch = Path(stack.enter_context(folder)).resolve()
         # The same sandbox as ./test-mr.sh has, so that the compiler sees the same files.
         box = sandbox.choose(sandbox.OWN_CODE, scratch)
         builder = Builder(stack.enter_context(Launcher(box)), box, scratch, KitBuild(build_folder))
-        programs = await builder.build(work)
-        print(await builder.warnings(work), end="", file=sys.stderr)
+        programs = await builder.build(work, additions=additions)
+        print(await builder.warnings(work, optimise), end="", file=sys.stderr)
         output.mkdir(exist_ok=True)
         for program in (programs.coordinator, programs.worker):
             place = output / program.name
@@ -39,7 +41,7 @@ async def build(build_folder: Path, sources: Path, output: Path) -> None:
 
 if __name__ == "__main__":
     try:
-        asyncio.run(build(*map(Path, sys.argv[1:])))
+        asyncio.run(build(Path(sys.argv[1]), Path(sys.argv[2]), Path(sys.argv[3]), *sys.argv[4:]))
     except Failure as failure:
         sys.exit(f"{failure.seen}\n{failure.excerpt}")
     except (GraderError, OSError) as error:

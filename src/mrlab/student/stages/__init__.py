@@ -44,7 +44,7 @@ async def check(grader: Grader, submission: Submission, stage: Stage) -> tuple[b
     """Returns whether the stage passes, and what to show."""
     checks = {f"checkpoints/{name}": (FOLDER / name).read_bytes() for name in stage.sources}
     try:
-        additions = Additions(checks, OPTIMISED)
+        additions = Additions(checks, dict.fromkeys(OPTIMISED, "-O1"))
         program = await grader.builder.program(submission, "checkpoints", additions=additions)
     except Failure as failure:
         note = ""
