@@ -163,7 +163,7 @@ def _uses_rpc(submission: Submission, source: str) -> bool:
     included = set()
     for name in found:
         text = submission.files[name].decode(errors="replace")
-        if re.search(r"#\s*define\s+(_GLIBCXX|MSGPACK)", text):  # It must come before the header.
+        if re.search(r"#\s*define\s+(_GLIBCXX|MSGPACK|NDEBUG)", text):  # These change the header.
             return False
         for path in re.findall(r'(?m)^#include\s*["<](.*?)[">]', text):
             included.add(path)
