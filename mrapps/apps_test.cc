@@ -16,6 +16,9 @@ using ::testing::ElementsAre;
 std::vector<std::string> words(std::string_view text) {
   std::vector<std::string> found;
   apps::for_each_word(text, [&](std::string_view word) { found.emplace_back(word); });
+  std::vector<std::string> looped;
+  for (const std::string_view word : apps::Words(text)) looped.emplace_back(word);
+  EXPECT_EQ(looped, found);
   return found;
 }
 
@@ -51,6 +54,21 @@ TEST(Words, AreUnicodeLettersWithTheirMarksInNfc) {
   EXPECT_THAT(words("\ufeffcaf\u00e9—cafe\u0301’s"), ElementsAre("café", "café", "s"));
   EXPECT_THAT(words("हिन्दी 日本語、Привет😀x"), ElementsAre("हिन्दी", "日本語", "Привет", "x"));
   EXPECT_THAT(words("\u1112\u1161\u11ab \u212b \u0301a"), ElementsAre("\ud55c", "\u00c5", "a"));
+}
+
+TEST(Words, AreTheSameWhereverALongTextIsCutIntoBatches) {
+  const std::vector<std::string> parts{"a", " ", "é", "e\u0301", "\u0301", "日", "、", "😀"};
+  std::mt19937 rng(1);
+  for (int round = 0; round < 40; ++round) {
+    std::string text(round % 2 == 0 ? 0 : 5000, ' ');
+    while (text.size() < 12'000) text += parts[rng() % parts.size()];
+    EXPECT_FALSE(words(text).empty());  // `words` compares the loop with for_each_word.
+    EXPECT_THAT(error_of([&] { run("wc", {{"in", text + "\xff"}}); }),
+                HasSubstr(fmt::format("in: byte {}:", text.size())));
+  }
+  std::string densest;
+  for (int count = 0; count < 5000; ++count) densest += "a ";
+  EXPECT_EQ(words(densest).size(), 5000);
 }
 
 TEST(Apps, WcCountsAndKeepsCase) {

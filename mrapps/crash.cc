@@ -1,6 +1,6 @@
-// nocrash, in a worker with bad luck: a quarter of its calls die, and a quarter stall for up to 12
-// s, which can pass the default task timeout. MR_SEED=N fixes one worker's luck, so give each
-// worker you start another N. Without it, the luck is random.
+// Like nocrash, but a quarter of the calls kill the worker, and a quarter sleep for up to 12 s,
+// which can exceed the default task timeout. MR_SEED=N makes one worker's choices repeatable, so
+// give each worker another N. Without MR_SEED, the choices are random.
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>

@@ -15,7 +15,7 @@ void map(std::string_view /*name*/, std::string_view /*contents*/, kit::Emit emi
   if (!(std::ofstream(tally, std::ios::app) << '|' << std::flush)) {
     throw std::runtime_error(std::string("cannot write ") + tally);
   }
-  std::this_thread::sleep_for(std::chrono::seconds(1));  // Tempts an impatient coordinator.
+  std::this_thread::sleep_for(std::chrono::seconds(1));  // Exposes a timeout that is too short.
   emit("map-calls", "");
 }
 

@@ -12,18 +12,29 @@
 
 namespace apps {
 
-// Adds up decimal counts. A sum of sums is the same sum, so it serves as a combiner too.
+namespace detail {
+
+[[gnu::noinline]] inline std::uint64_t parse_count(std::string_view text) {
+  std::uint64_t count = 0;
+  const char* const end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, count);
+  if (error != std::errc() || stop != end) {
+    throw std::invalid_argument("not a count: " + std::string(text));
+  }
+  return count;
+}
+
+}  // namespace detail
+
+// Reads a decimal number, such as "12". Throws if `text` is anything else.
+inline std::uint64_t to_count(std::string_view text) {
+  return text.size() == 1 && text[0] == '1' ? 1 : detail::parse_count(text);  // Most counts are 1.
+}
+
+// Adds up counts. The sum of partial sums is the whole sum, so this works as a combiner too.
 inline std::string sum(std::string_view /*key*/, kit::Values& values) {
   std::uint64_t total = 0;
-  for (auto run = values.next_run(); run.times > 0; run = values.next_run()) {
-    std::uint64_t count = 0;
-    const char* const end = run.value.data() + run.value.size();
-    const auto [stop, error] = std::from_chars(run.value.data(), end, count);
-    if (error != std::errc() || stop != end) {
-      throw std::invalid_argument("not a count: " + std::string(run.value));
-    }
-    total += count * run.times;
-  }
+  for (const std::string_view value : values) total += to_count(value);
   return std::to_string(total);
 }
 

@@ -65,6 +65,18 @@ Role role_of(utf8proc_int32_t code) {
   return role;
 }
 
+// Returns the first offset from `at` where `text` can be cut without cutting a word or a character.
+std::size_t end_of_word(std::string_view text, std::size_t at) {
+  while (at < text.size() && (text[at] & 0xc0) == 0x80) ++at;  // The inside of a character.
+  while (at < text.size()) {
+    utf8proc_int32_t code = 0;
+    const auto length = utf8proc_iterate(as_bytes(&text[at]), text.size() - at, &code);
+    if (length < 0 || role_of(code) == Role::separator) return at;
+    at += length;
+  }
+  return text.size();
+}
+
 }  // namespace
 
 void detail::split_run(std::string_view text, std::string_view run, const TextVisitor& visit) {
@@ -88,6 +100,39 @@ void detail::split_run(std::string_view text, std::string_view run, const TextVi
     }
   }
   end_word(at);
+}
+
+std::span<const std::string_view> Words::next_batch() {
+  constexpr std::size_t piece_size = 2000;  // Its words fit in the fastest cache.
+  batch_.resize(piece_size / 2 + 2);        // Each word but the last is followed by a separator.
+  copies_.clear();
+  std::string_view* next = batch_.data();
+  while (next == batch_.data() && done_ < text_.size()) {
+    const std::string_view piece =
+        text_.substr(done_, end_of_word(text_, done_ + piece_size) - done_);
+    const char* const end = piece.data() + piece.size();
+    const char* ascii_end = skip_ascii(piece.data(), end);
+    for_each_run(piece, RunOf::letters_and_non_ascii, [&](std::string_view run) {
+      if (run.data() + run.size() <= ascii_end) [[likely]] {
+        *next++ = run;
+      } else {
+        next = add_non_ascii(run, next);
+        ascii_end = skip_ascii(run.data() + run.size(), end);
+      }
+    });
+    done_ += piece.size();
+  }
+  return {batch_.data(), next};
+}
+
+std::string_view* Words::add_non_ascii(std::string_view run, std::string_view* next) {
+  detail::split_run(text_, run, [&](std::string_view word) {
+    const std::less<> before;
+    const bool in_text =
+        !before(word.data(), run.data()) && before(word.data(), run.data() + run.size());
+    *next++ = in_text ? word : copies_.emplace_front(word);
+  });
+  return next;
 }
 
 void for_each_line(std::string_view text, const TextVisitor& visit) {
