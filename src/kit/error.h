@@ -1,4 +1,4 @@
-// Errors that name what was tried.
+// Helpers for error messages that say what the program was trying to do.
 #pragma once
 
 #include <fmt/format.h>
@@ -18,13 +18,13 @@ template <class... Args>
   throw std::runtime_error(fmt::format(message, std::forward<Args>(args)...));
 }
 
-// For a system call that has just failed: throws "cannot ACTION NAME: what errno says".
+// Call this just after a system call has failed. Throws "cannot ACTION NAME: the text for errno".
 [[noreturn]] inline void fail_to(std::string_view action, std::string_view name) {
   const int code = errno;
   throw std::system_error(code, std::generic_category(), fmt::format("cannot {} {}", action, name));
 }
 
-// Returns the message of the exception that is being handled, whatever its type.
+// Call this inside a catch block. Returns the message of the caught exception, whatever its type.
 inline std::string current_error() {
   try {
     throw;
@@ -35,7 +35,7 @@ inline std::string current_error() {
   }
 }
 
-// Returns `text` with its control bytes spelt out, so that it prints as one harmless line.
+// Returns `text` with each control byte written like \x0a, so that it is safe to print as one line.
 inline std::string printable(std::string_view text) {
   std::string line;
   for (const unsigned char byte : text) {

@@ -8,26 +8,28 @@
 
 namespace kit {
 
-// If the app has a combiner, it is applied along the way, and memory follows the number of distinct
-// keys. Otherwise every value is kept. For one thread at a time.
+// If the app has a combiner, Groups calls it as pairs arrive, so the memory that it needs depends
+// on the number of different keys. Otherwise it keeps every value. Only one thread may use it at a
+// time.
 class Groups {
  public:
-  // `app` must outlive this object.
-  explicit Groups(const App& app);
+  explicit Groups(App app);
   ~Groups();
 
-  // Copies one pair in. Being callable, a Groups can be passed wherever an Emit is wanted.
+  // Adds a copy of one pair. Because of this operator, you can pass a Groups as an Emit.
   void operator()(std::string_view key, std::string_view value);
 
-  // Emits what was added, in any order, and forgets it. With a combiner that is one pair a key.
+  // Emits the pairs that were added, in any order. If the app has a combiner, it emits one combined
+  // pair for each key. The Groups is empty afterwards.
   void emit_combined(Emit emit);
 
-  // Emits each key with the result of the app's reduce, in byte order of keys, and forgets it.
+  // Calls the app's reduce for each key, and emits the key with the result. The keys come sorted by
+  // their bytes. The Groups is empty afterwards.
   void emit_reduced(Emit emit);
 
  private:
   struct Table;
-  const App& app_;
+  App app_;
   std::unique_ptr<Table> table_;
 };
 

@@ -1,4 +1,4 @@
-// A line of progress, for a person at a terminal.
+// A progress bar.
 #pragma once
 
 #include <chrono>
@@ -7,8 +7,9 @@
 
 namespace kit {
 
-// Draws on standard error, if that is a terminal, and erases itself at the end. It waits a moment
-// first, so a short job prints nothing. Cheap to call often. For one thread at a time.
+// Draws on standard error, but only if that is a terminal. The destructor erases the bar. Nothing
+// is drawn for the first moment, so a short job prints nothing. It is cheap to call often. Only one
+// thread may use it at a time.
 class Progress {
  public:
   Progress();

@@ -2,6 +2,9 @@
 
 #include <dlfcn.h>
 
+#include <map>
+#include <mutex>
+
 #include "kit/error.h"
 
 namespace kit {
@@ -34,7 +37,7 @@ const App& load_app(const std::filesystem::path& path) {
   }
 
   auto* version = reinterpret_cast<int (*)()>(dlsym(library, "mr_app_version"));
-  auto* exported = reinterpret_cast<const App* (*)()>(dlsym(library, "mr_app"));
+  auto* exported = reinterpret_cast<const detail::ExportedApp* (*)()>(dlsym(library, "mr_app"));
   if (version == nullptr || exported == nullptr) {
     fail("{} is not an app: its source must end with MR_APP(...)", path.string());
   }
@@ -42,7 +45,11 @@ const App& load_app(const std::filesystem::path& path) {
     fail("{} was built for app interface {}, but this program has {}: rebuild both", path.string(),
          version(), app_interface_version);
   }
-  const App& app = *exported();
+  // An app is never unloaded. The table is never destroyed, as a thread may use an app during exit.
+  static auto& loaded = *new std::map<void*, App>;
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  const App& app = loaded.emplace(library, exported()->to_app()).first->second;
   if (app.map == nullptr || app.reduce == nullptr) {
     fail("{} is incomplete: MR_APP needs both .map and .reduce", path.string());
   }

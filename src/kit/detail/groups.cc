@@ -9,7 +9,8 @@
 
 namespace kit {
 
-// A rare key misses the cache twice. So pairs wait in a batch, whose misses overlap.
+// In a large table, looking up a rare key causes two cache misses. So pairs are collected in a
+// batch, and the processor fetches the memory for all of them at the same time.
 struct Groups::Table : KeyTable<SmallString, ValueList> {
   struct Pending {
     SmallString key;
@@ -32,7 +33,7 @@ struct Groups::Table : KeyTable<SmallString, ValueList> {
   std::size_t batched = 0;
 };
 
-Groups::Groups(const App& app) : app_(app), table_(std::make_unique<Table>()) {}
+Groups::Groups(App app) : app_(std::move(app)), table_(std::make_unique<Table>()) {}
 Groups::~Groups() = default;
 
 void Groups::operator()(std::string_view key, std::string_view value) {

@@ -27,6 +27,41 @@ std::string add(std::string_view /*key*/, Values& values) {
   return std::to_string(total);
 }
 
+TEST(Emit, KeepsALambdaAliveForAsLongAsAnyCopyOfItself) {
+  const auto seen = std::make_shared<std::string>();
+  const auto make = [&] {
+    const auto local = [seen](std::string_view key, std::string_view) { *seen += key; };
+    return Emit(local);
+  };
+  {
+    Emit named = [seen](std::string_view, std::string_view value) { *seen += value; };
+    const Emit copy = named;
+    named = make();
+    ASSERT_EQ(seen.use_count(), 3);
+    named("a", "-");
+    copy("-", "b");
+  }
+  EXPECT_EQ(*seen, "ab");
+  EXPECT_EQ(seen.use_count(), 1);
+}
+
+TEST(Emit, ChangesAVariableAndNotACopyOfIt) {
+  struct Counter {
+    int calls = 0;
+    void operator()(std::string_view /*key*/, std::string_view /*value*/) { ++calls; }
+  } counter;
+  const App app{.map = [](auto name, auto contents, Emit emit) { emit(name, contents); }};
+  app.map("a", "b", counter);
+  app.map("a", "b", [&](auto key, auto value) { counter(key, value); });
+  EXPECT_EQ(counter.calls, 2);
+}
+
+// Apps that are already compiled depend on this layout.
+static_assert(app_interface_version == 1 && std::is_trivially_copyable_v<detail::RawEmit> &&
+              offsetof(detail::RawEmit, call) == 8 && sizeof(detail::RawEmit) == 16 &&
+              offsetof(detail::ExportedApp, reduce) == 8 &&
+              offsetof(detail::ExportedApp, split_after) == 24);
+
 TEST(SmallString, BehavesLikeAString) {
   std::mt19937 rng(1);
   for (int round = 0; round < 20'000; ++round) {

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <type_traits>
 
+#include "kit/rpc/no_views.h"
+
 namespace kit {
 
 inline constexpr std::size_t max_message_size = 16 << 20;
@@ -23,9 +25,10 @@ template <class T>
 struct Sendable : std::true_type {
   static_assert(!std::is_aggregate_v<T> || Message<T>,
                 "a message that has members must list them in MSGPACK_DEFINE_MAP");
+  static_assert(sizeof(detail::RefuseView<detail::HasMessageView<T>>) > 0);
 };
 
-// A reply with nothing to say.
+// The reply of a call that returns nothing.
 struct NoReply {};
 
 template <class T>
@@ -49,14 +52,15 @@ T decode(const msgpack::object& body) {
   return message;
 }
 
-// Returns the array of `label` and an encoded body. Throws if that passes max_message_size.
+// Returns the array of `label` and an encoded body. Throws if it is over max_message_size.
 std::string seal(std::string_view label, std::string_view body);
 
 // If MR_TRACE is set to anything but 0, prints a line on standard error: `what`, and the message in
 // `bytes` if there is one.
 void trace(std::string_view what, std::string_view bytes = {});
 
-// The reverse of seal, safe on any bytes: it throws unless they are such an array, within limits.
+// The reverse of seal. Any bytes are safe to pass: it throws unless they are such an array, and
+// within the limits on size and depth.
 class Envelope {
  public:
   explicit Envelope(std::string_view bytes);

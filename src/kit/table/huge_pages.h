@@ -1,4 +1,4 @@
-// Memory for large arrays. With 4 KiB pages, faulting them in costs more than filling them.
+// Memory for large arrays. With 4 KiB pages, the page faults cost more than filling the array.
 #pragma once
 
 #include <cstddef>

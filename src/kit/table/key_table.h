@@ -1,4 +1,4 @@
-// A hash table made for one thing: finding the same few keys again and again.
+// A hash table that is tuned for looking up the same few keys again and again.
 #pragma once
 
 #include <algorithm>
@@ -20,9 +20,9 @@ struct Entry {
   Value value;
 };
 
-// The entries lie side by side in the order of their arrival, so the common keys, which come early,
-// share cache lines. A sparse array of 32-bit slots, probed linearly, points into them.
-// `Hash` must spread keys over its low bits. Nothing can be erased.
+// The entries are in one array, in the order in which they were added. Common keys come early, so
+// they share cache lines. A second array of 32-bit slots holds indexes into the first, and is
+// searched by linear probing. The low bits of `Hash` must be well mixed. Entries cannot be erased.
 template <class Key, class Value, class Hash = std::hash<Key>>
 class alignas(64) KeyTable {  // So that two threads' tables never share a cache line.
  public:

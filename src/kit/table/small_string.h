@@ -19,9 +19,9 @@ inline std::uint64_t mix(std::uint64_t a, std::uint64_t b = 0) {
   return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
 }
 
-// An immutable string in two machine words. Up to 15 bytes are held inline, padded with zeros and
-// followed by their number, so that comparing or hashing a short key takes a few instructions and
-// follows no pointer. A longer one is on the heap.
+// An immutable string in two machine words. Up to 15 bytes are held in the object itself, padded
+// with zeros and followed by the length. So comparing or hashing a short key takes a few
+// instructions and follows no pointer. A longer string is on the heap.
 class SmallString {
  public:
   static constexpr std::size_t inline_capacity = 15;

@@ -11,8 +11,9 @@
 
 namespace kit {
 
-// A short value that repeats, such as a word count's "1", is only counted. Other values are packed
-// into one buffer, which the app's combiner, if it has one, shrinks whenever it has doubled.
+// A short value that repeats, such as a word count's "1", is stored once with a count. Other values
+// are packed into one buffer. Each time that buffer doubles, the app's combiner (if any) shrinks
+// it.
 class ValueList {
  public:
   [[gnu::always_inline]] void add(const App& app, const SmallString& key, std::string_view value) {
@@ -52,7 +53,7 @@ class ValueList {
 
   void add_run(const App& app, const SmallString& key, Values::Run run);
 
-  std::uint64_t repeated_ = 0;  // Up to seven bytes, then their number.
+  std::uint64_t repeated_ = 0;  // Up to seven bytes, then the length in the last byte.
   std::uint64_t times_ = 0;
   std::unique_ptr<Others> others_;
 };
