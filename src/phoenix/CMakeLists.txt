@@ -13,5 +13,6 @@ foreach(flavour "" _asan _tsan)
   mrlab_test(phoenix_test${flavour} SOURCES engine_test.cc team_test.cc LINKS phoenix_engine${flavour})
 endforeach()
 if(MRLAB_TESTS)  # Or clang-tidy would read each file three times.
+  target_sources(phoenix_test PRIVATE detail/mistakes_test.cc)
   set_target_properties(phoenix_test_asan phoenix_test_tsan PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endif()

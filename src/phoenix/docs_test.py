@@ -32,7 +32,8 @@ def test_the_first_job(tmp_path):
 @pytest.mark.parametrize(
     ("right", "wrong", "said"),
     [
-        ("Value more) const", "Value more)", "void combine(Value& total"),
+        ("combine(Value& total", "combine(Value total", "void combine(Value& total"),
+        ("Key = std::string", "Key = std::string_view", "must own their data"),
         ("void map", "void mop", "Maps"),
     ],
 )
@@ -40,3 +41,4 @@ def test_a_mistake_does_not_compile(tmp_path, right, wrong, said):
     built = compile_job(tmp_path, FIRST_JOB.replace(right, wrong), "-fsyntax-only")
     assert built.returncode != 0
     assert said in built.stderr
+    assert built.stderr.count("error:") == 1

@@ -14,6 +14,7 @@
 #include "phoenix/detail/hash_container.h"
 #include "phoenix/detail/list_container.h"
 #include "phoenix/detail/merge.h"
+#include "phoenix/detail/mistakes.h"
 #include "phoenix/job.h"
 #include "phoenix/options.h"
 #include "phoenix/results.h"
@@ -22,9 +23,9 @@
 
 namespace phoenix {
 
-// Each map thread has a container. It is the `emit` that map is given, so a call is inlined and
-// takes no lock. It sorts what it gets into partitions, and `gather` later visits each key of one
-// partition with all that the containers together hold for it.
+// Each map thread has its own container, which is the `emit` that map is given. So a call to emit
+// is inlined and takes no lock. A container splits its pairs into partitions. Later, `gather`
+// visits each key of one partition, with the values that all the containers hold for that key.
 template <class J>
 using Container = std::conditional_t<
     HasDenseKeys<J>, detail::DenseContainer<J>,
@@ -44,9 +45,9 @@ class Engine {
   template <Job J, Splitter S>
     requires Maps<J, S>
   Results<ResultOf<J>> run(const J& job, S input) {
-    detail::check_optional_members<J>();
+    detail::refuse_mistakes<J>();
     const auto turn = take_turn();
-    // A pool of memory for each thread. The lists of all the phases draw on them.
+    // A pool of memory for each thread. The lists of every phase take their blocks from these.
     std::vector<detail::BlockPool> pools(
         std::max(team_.threads(Phase::map), team_.threads(Phase::reduce)));
 
@@ -56,7 +57,7 @@ class Engine {
     return merge(job, queues);
   }
 
-  // With every default filled in.
+  // The options in use, with the real value of each default.
   const Options& options() const { return team_.options(); }
   const Stats& stats() const { return team_.stats(); }
 

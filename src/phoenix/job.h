@@ -4,33 +4,42 @@
 //   using Value = ...;
 //   void map(Chunk chunk, auto& emit) const;    Calls emit(key, value) any number of times.
 //
+// The engine keeps keys and values after map has returned and its chunk is gone. So they must own
+// their data, and so must totals and results. A std::string_view, a std::span or a pointer in any
+// of them is a compile error. One exception: with `add`, a Value is not kept, so it may be a view.
+//
 // All the rest is optional.
 //
 //   void combine(Value& total, const Value& value) const;
-//       Folds a key's values into one as they are emitted. They come in any order and grouping, so
-//       it must be associative and commutative, which adding floating-point numbers is not.
-//       Without it, a key has a std::vector of its values, in the order of the input.
+//       Adds one value of a key to that key's total, while map runs. Values come in any order and
+//       grouping, so it must be associative and commutative. (Floating-point addition is not.)
+//       Without it, the engine gathers a std::vector of each key's values, in input order.
 //
 //   using Total = ...;
 //   void add(const Key& key, Total& total, const Value& value) const;
 //   void merge(const Key& key, Total& total, Total&& other) const;
-//       In place of combine, for a total of another type than the values. It starts as Total{}.
+//       Write these three in place of combine when the total has another type than the values.
+//       A total starts as Total{}. add puts one value into it, and merge joins two totals.
 //
 //   Result reduce(const Key& key, Gathered&& gathered) const;
-//       Turns a key's total, or its vector, into its result, of any type. If that is a
-//       std::optional, keys with none are left out. By default, the result is what was gathered.
+//       Turns a key's total, or its vector, into its result, of any type. If it returns an empty
+//       std::optional, the key is left out. Without reduce, the result is the total or the vector.
 //
 //   std::size_t key_count() const;
-//       Says that keys are integers below this number. They then index an array and are not
-//       hashed. It needs a combiner.
+//       Promises that keys are integers below this number. The engine then keeps the totals in an
+//       array, and not in a hash table. It needs a combiner.
 //
 //   std::size_t partition(const Key& key, std::size_t partitions) const;
-//       The reduce task for a key, below `partitions`. By default, from its hash.
+//       Returns the number of the key's reduce task, below `partitions`. The default uses its hash.
 //
 //   bool key_before(const Key& a, const Key& b) const;      The order of keys. By default, <.
 //   bool before(const auto& a, const auto& b) const;        Orders results, which have a .key and
-//                                                           a .value. Ties go by key.
+//                                                           a .value. Ties are ordered by key.
 //   static constexpr bool sorted = false;                   Leaves the results in any order.
+//
+//   static constexpr bool views_stay_valid = true;
+//       Allows views and pointers. You promise that their data lives as long as the results do, as
+//       string literals do. The bytes of a FileChunk do not: the next chunk overwrites them.
 #pragma once
 
 #include <concepts>
@@ -148,43 +157,4 @@ template <class J>
   }
 }
 
-namespace detail {
-
-// An optional method with the wrong signature would be passed over in silence. To see that a job
-// has a member of some name, whatever its type, inherit that name twice: it is then ambiguous.
-struct Names {
-  int combine, merge, reduce, key_count, partition, key_before, before;
-};
-template <class J>
-struct WithNames : std::conditional_t<std::is_final_v<J>, std::less<>, J>, Names {};
-
-template <class J>
-constexpr void check_optional_members() {
-  using Both = WithNames<J>;
-  static_assert(
-      CombinesValues<J> || requires { &Both::combine; },
-      "it must be: void combine(Value& total, const Value& value) const");
-  static_assert(
-      CombinesIntoTotal<J> || requires { &Both::merge; },
-      "merge goes with `using Total` and add: see phoenix/job.h");
-  static_assert(
-      Reduces<J> || requires { &Both::reduce; },
-      "it must be: Result reduce(const Key&, Gathered&&) const, where Gathered is the "
-      "combined total or else a std::vector<Value>");
-  static_assert(
-      HasDenseKeys<J> || requires { &Both::key_count; },
-      "std::size_t key_count() const needs an integer Key and a combiner");
-  static_assert(
-      Partitions<J> || requires { &Both::partition; },
-      "it must be: std::size_t partition(const Key&, std::size_t partitions) const");
-  static_assert(!(Partitions<J> && HasDenseKeys<J>), "dense keys are partitioned by their ranges");
-  static_assert(
-      OrdersKeys<J> || requires { &Both::key_before; },
-      "it must be: bool key_before(const Key& a, const Key& b) const");
-  static_assert(
-      OrdersResults<J> || requires { &Both::before; },
-      "it must be: bool before(const auto& a, const auto& b) const");
-}
-
-}  // namespace detail
 }  // namespace phoenix

@@ -10,8 +10,8 @@
 
 namespace phoenix {
 
-// A std::span that owns its entries. A std::vector would have to be cleared by one thread before
-// many could fill it.
+// A std::span that owns its entries. It is not a std::vector, because one thread would then have to
+// initialise every entry before the other threads could start to fill them.
 template <class T>
 class Results : public std::span<T> {
  public:

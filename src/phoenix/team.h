@@ -38,7 +38,7 @@ class Team {
   // Throws if an option is negative, or skips all the processors.
   explicit Team(const Options& options);
 
-  // With every default filled in.
+  // The options in use, with the real value of each default.
   const Options& options() const { return options_; }
   const Stats& stats() const { return stats_; }
   std::size_t threads(Phase phase) const;
@@ -56,7 +56,7 @@ class Team {
   void bind(std::size_t thread, pthread_t handle) const;
 
   Topology topology_;
-  std::vector<Topology::Processor> processors_;  // Those that the options leave us.
+  std::vector<Topology::Processor> processors_;  // Those that the options allow.
   Options options_;
   Stats stats_;
   ThreadPool pool_;

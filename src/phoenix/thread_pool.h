@@ -45,7 +45,7 @@ class ThreadPool {
   std::atomic<std::uint64_t> rounds_ = 0;
   std::atomic<std::size_t> still_working_ = 0;
   std::size_t threads_in_round_ = 0;
-  const Work* work_ = nullptr;  // In a round with none, the threads leave.
+  const Work* work_ = nullptr;  // If this is null in a round, the threads exit.
 };
 
 }  // namespace phoenix

@@ -45,7 +45,7 @@ class Topology {
   std::size_t cache_bytes_ = 1 << 20;
 };
 
-// The number of processors that the cgroup's quota pays for, rounded up, if it has a quota.
+// The number of processors that the cgroup's quota allows, rounded up, if it has a quota.
 // hwloc knows a cgroup's set of processors, but not this.
 std::optional<int> processor_quota(const std::filesystem::path& root = "/");
 

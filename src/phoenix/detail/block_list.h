@@ -1,4 +1,4 @@
-// Lists that grow without copying, out of memory that one phase passes on to the next.
+// Lists that grow without copying. They are made of blocks, which the next phase uses again.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// The steps that all containers share, whichever way the job spells them.
+// The steps that all containers share. They work with combine, and with add and merge.
 #pragma once
 
 #include <stdexcept>
@@ -38,7 +38,7 @@ template <class J>
   }
 }
 
-// A first value is taken as it is: no zero is assumed, so min and max work too.
+// With combine, a key's first value becomes its total. Starting from zero would break min and max.
 template <class J>
 [[gnu::always_inline]] inline void add_value(const J& job, const typename J::Key& key,
                                              Gathered<J>& total, typename J::Value&& value,

@@ -79,9 +79,9 @@ class alignas(64) HashContainer {
   static constexpr std::size_t first_review = 1 << 16;
   static constexpr std::size_t table_limit = 1 << 19;
 
-  // A rare key misses the cache twice. In a batch, many such misses are under way at once.
-  // Only for values that surely own their contents: any other may be a view that lasts for one
-  // call.
+  // Looking up a rare key causes two cache misses. In a batch, the processor waits for many at
+  // once. Only for values that surely own their contents: any other may be a view that lasts for
+  // one call.
   static constexpr bool can_wait = CombinesValues<J> || std::same_as<Value, kit::SmallString>;
   struct Pending {
     Key key;
@@ -106,7 +106,7 @@ class alignas(64) HashContainer {
     if (is_new && table_.size() >= next_review_) review_table();
   }
 
-  // If hardly any key came twice, the table only costs time: go round it for a while.
+  // If few keys came twice, the table only costs time, so skip it for a while.
   [[gnu::noinline]] void review_table() {
     const auto keys = static_cast<std::int64_t>(table_.size());
     const bool full = table_.size() >= table_limit;
@@ -131,8 +131,8 @@ class alignas(64) HashContainer {
       compact(list);
   }
 
-  // Keeps memory in step with the number of keys. The partitions are alike, so if one will not
-  // shrink, that raises the limit for them all, and the rest are spared the attempt.
+  // Keeps memory proportional to the number of keys. The partitions are alike, so if combining does
+  // not shrink one, the limit is raised for all, and the others skip the attempt.
   [[gnu::noinline]] void compact(BlockList<Entry>& list) {
     combine_into(compacted_, list, pool_);
     for (Entry& entry : compacted_.entries()) list.push(pool_, std::move(entry));

@@ -39,7 +39,7 @@ class alignas(64) ListContainer {
   template <class Visit>
   static void gather(std::span<ListContainer> all, std::size_t partition, Scratch& table,
                      BlockPool& pool, Visit visit) {
-    // Which thread ran which task is chance. In the order of their tasks, the values are in the
+    // Any thread may have run any task. Sorting by task puts the values back in the
     // order of the input.
     std::vector<std::span<Pair>> runs;
     for (ListContainer& one : all) {
