@@ -25,7 +25,7 @@ template <class T>
 struct Sendable : std::true_type {
   static_assert(!std::is_aggregate_v<T> || Message<T>,
                 "a message that has members must list them in MSGPACK_DEFINE_MAP");
-  static_assert(sizeof(detail::RefuseView<detail::HasMessageView<T>>) > 0);
+  static_assert(detail::RefuseView<detail::HasMessageView<T>>::value);
 };
 
 // The reply of a call that returns nothing.

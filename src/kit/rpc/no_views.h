@@ -23,7 +23,7 @@ template <class... Members>
 concept HasMessageView = (any_part<IsMessageView, Members> || ...);
 
 template <bool HasView>
-struct RefuseView {
+struct RefuseView : std::true_type {
   static_assert(!HasView,
                 "a message must own its data: use std::string or std::vector for this member, not "
                 "std::string_view, std::span or a pointer");
