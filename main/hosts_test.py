@@ -1,5 +1,6 @@
 """The reference on several hosts. Each is a network namespace, and they reach only each other."""
 
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -114,7 +115,7 @@ def test_a_worker_with_the_wrong_key_or_none_gets_no_task(network, tmp_path):
     (tmp_path / "wrong.key").write_text("a" * 40)
     wrong = network.start_worker(host, "wrong.key")
     keyless = network.start(host, WORKER, *OPTIONS[:2], "wc")
-    assert "refuses the key in wrong.key" in wrong.communicate(timeout=30)[1]
+    assert re.search(r"refuses the key in .*wrong\.key", wrong.communicate(timeout=30)[1])
     assert "needs --key-file" in keyless.communicate(timeout=30)[1]
     assert (wrong.returncode, keyless.returncode, counts(tmp_path)) == (1, 1, [])
     assert network.start_worker(host).wait(30) == coordinator.wait(30) == 0

@@ -1,9 +1,9 @@
 // Runs any app of the lab on the threaded engine, and writes what mrsequential would.
-#include "kit/atomic_file.h"
 #include "kit/map_file.h"
-#include "kit/output_folder.h"
 #include "kit/table/value_list.h"
 #include "phoenix/program.h"
+#include "runtime/crash_report.h"
+#include "runtime/output_folder.h"
 #include "runtime/plugin.h"
 
 namespace {
@@ -29,14 +29,13 @@ struct AppJob {
 };
 
 void run(phoenix::Engine& engine, const kit::App& app, const std::vector<std::string>& files) {
-  const kit::OutputFolder folder(files);
+  kit::OutputFolder folder(files);
   const auto results =
       engine.run(AppJob{app}, phoenix::TextFiles(files, std::string(app.split_after)));
 
-  kit::AtomicFile output(kit::output_name(0));
-  for (const auto& [key, value] : results) output.write({key, " ", value, "\n"});
-  output.commit();
-  folder.remove_outputs(1);
+  folder.publish_one([&](kit::AtomicFile& output) {
+    for (const auto& [key, value] : results) output.write({key, " ", value, "\n"});
+  });
 }
 
 }  // namespace
@@ -49,6 +48,6 @@ int main(int argc, char** argv) {
   command.text("APP.so", app, "The application");
   command.texts("FILE", files, "The input files");
   return phoenix::run_program(command, argc, argv, [&](phoenix::Engine& engine) {
-    run(engine, kit::load_app(app), files);
+    run(engine, kit::with_crash_report(kit::load_app(app)), files);
   });
 }

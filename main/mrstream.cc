@@ -5,6 +5,7 @@
 
 #include "kit/error.h"
 #include "runtime/command_line.h"
+#include "runtime/crash_report.h"
 #include "runtime/plugin.h"
 #include "runtime/streaming.h"
 
@@ -59,7 +60,8 @@ int main(int argc, char** argv) {
   command.texts("FILE", files, "Files to map, in place of standard input",
                 kit::CommandLine::Need::optional);
   command.flag("--plain", plain, "Have reduce write unescaped \"key value\" lines, as in mr-out-X");
-  const int status = command.run(argc, argv, [&] { run(step, kit::load_app(app), files, plain); });
+  const int status = command.run(
+      argc, argv, [&] { run(step, kit::with_crash_report(kit::load_app(app)), files, plain); });
   if (status != 0 && step == "map") std::cout << kit::map_failed_line << '\n';
   return status;
 }

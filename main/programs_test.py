@@ -3,58 +3,22 @@
 import os
 import pty
 import random
-import resource
 import subprocess
-from pathlib import Path
 
 import pytest
-
-BUILD = Path(__file__).resolve().parents[1] / "build"
-SEQUENTIAL = BUILD / "bin" / "mrsequential"
-COORDINATOR = BUILD / "solution" / "mrcoordinator"
-WORKER = BUILD / "solution" / "mrworker"
-WC = BUILD / "mrapps" / "wc.so"
-PHOENIX = BUILD / "bin" / "mrphoenix"
-STREAM = BUILD / "bin" / "mrstream"
-IN_ONE_PROCESS = [SEQUENTIAL, PHOENIX]
-
-
-@pytest.fixture
-def start(tmp_path):
-    started = []
-
-    def start(*command, folder=tmp_path, file_size=None, stderr=subprocess.PIPE, **options):
-        def limit():
-            resource.setrlimit(resource.RLIMIT_FSIZE, (file_size, file_size))
-
-        before = limit if file_size else None
-        started.append(
-            subprocess.Popen(
-                command, cwd=folder, stderr=stderr, text=True, preexec_fn=before, **options
-            )
-        )
-        return started[-1]
-
-    yield start
-    for process in started:
-        process.kill()
-        process.communicate()
-
-
-def output(folder):
-    files = folder.glob("mr-out-*")
-    return sorted(line for file in files for line in file.read_text().splitlines())
-
-
-def names(folder):
-    return sorted(path.name for path in folder.iterdir())
-
-
-def refusal(process):
-    lines = process.communicate(timeout=30)[1].splitlines()
-    assert process.returncode > 0
-    assert len(lines) == 1, lines
-    return lines[0]
+from testing.programs import (
+    BUILD,
+    COORDINATOR,
+    IN_ONE_PROCESS,
+    PHOENIX,
+    SEQUENTIAL,
+    STREAM,
+    WC,
+    WORKER,
+    names,
+    output,
+    refusal,
+)
 
 
 @pytest.mark.parametrize("program", [*IN_ONE_PROCESS, COORDINATOR, WORKER, STREAM])

@@ -1,6 +1,6 @@
 mrlab_library(kit UNITY
   SOURCES detail/atomic_file.cc detail/groups.cc detail/input_file.cc detail/map_file.cc
-          detail/output_folder.cc detail/progress.cc detail/record_file.cc
+          detail/progress.cc detail/record_file.cc
           table/huge_pages.cc table/small_string.cc table/value_list.cc
   LINKS fmt::fmt)
 add_library(mrlab::kit ALIAS kit)

@@ -1,6 +1,8 @@
 // Reads a file, whole or in pieces that end between records.
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -9,6 +11,17 @@
 
 namespace kit {
 
+// Which file this is, and when it last changed. Writing to a file, or replacing it, gives another.
+struct FileVersion {
+  static FileVersion of(const struct stat& status);
+  bool operator==(const FileVersion&) const = default;
+
+  std::uint64_t device = 0;
+  std::uint64_t inode = 0;
+  std::uint64_t size = 0;
+  std::int64_t changed_at = 0;  // In nanoseconds.
+};
+
 // An open regular file. Any number of threads may read it at once.
 class InputFile {
  public:
@@ -16,7 +29,11 @@ class InputFile {
   explicit InputFile(std::string name);
 
   const std::string& name() const { return name_; }
-  std::uint64_t size() const { return size_; }
+  std::uint64_t size() const { return version_.size; }
+  const FileVersion& version() const { return version_; }  // As it was when it was opened.
+
+  // Throws unless the file is that version now. Call it after reading.
+  void require_version(const FileVersion& version) const;
 
   // Fills `into` with the `count` bytes at `offset`. Throws if they are not all there.
   void read(std::uint64_t offset, std::size_t count, char* into) const;
@@ -36,7 +53,7 @@ class InputFile {
  private:
   std::string name_;
   Descriptor file_;
-  std::uint64_t size_ = 0;
+  FileVersion version_;
 };
 
 // Returns all the bytes of a file.

@@ -27,6 +27,10 @@ namespace mr {
 
 // Each is the whole life of its process. Returning exits with status 0. An exception is printed,
 // and exits with status 1.
+//
+// The current folder is a new one that only this job uses. Each input can be opened there by its
+// name. When the coordinator exits with status 0, the mr-out-X files move to the user's folder and
+// all other files are removed. Set MR_IN_PLACE=1 for both programs to work in the user's folder.
 void run_coordinator(const kit::CoordinatorOptions& options);
 void run_worker(const kit::WorkerOptions& options, const kit::App& app);
 

@@ -21,10 +21,10 @@ TextFiles::TextFiles(std::vector<std::string> names, std::string split_after)
 
 // Nothing is read here: each task finds the edges of its own records.
 std::size_t TextFiles::split(std::size_t chunk_bytes) {
-  sizes_.clear();
+  versions_.clear();
   parts_.clear();
   for (std::size_t file = 0; file < names_.size(); ++file) {
-    const std::uint64_t size = sizes_.emplace_back(kit::InputFile(names_[file]).size());
+    const std::uint64_t size = versions_.emplace_back(kit::InputFile(names_[file]).version()).size;
     const Indices parts(size, split_after_.empty() ? size : chunk_bytes);
     for (std::size_t part = 0; part == 0 || part < parts.tasks(); ++part) {
       parts_.push_back({file, parts.range(part)});
@@ -36,8 +36,8 @@ std::size_t TextFiles::split(std::size_t chunk_bytes) {
 FileChunk TextFiles::chunk(std::size_t task, std::string& buffer) const {
   const auto& [number, bytes] = parts_[task];
   const kit::InputFile file(names_[number]);  // Opened anew, as there may be too many to keep open.
-  if (file.size() != sizes_[number]) kit::fail("{} changed while it was being read", file.name());
   const auto piece = file.read_records(bytes.begin, bytes.end, split_after_, buffer);
+  file.require_version(versions_[number]);
   return {piece.bytes, piece.offset, number, names_[number]};
 }
 
@@ -66,6 +66,7 @@ std::string_view FileRecords::chunk(std::size_t task, std::string& buffer) const
   char* const into =
       buffer.data() + (offset - reinterpret_cast<std::uintptr_t>(buffer.data())) % line;
   file_->read(offset, size, into);
+  file_->require_version(file_->version());
   return {into, size};
 }
 

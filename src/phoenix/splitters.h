@@ -97,6 +97,7 @@ struct FileChunk {
 
 // Files, as FileChunks, cut only after a byte of `split_after`; with no such bytes, each stays
 // whole. Each thread reads into one small buffer, so the files need not fit in memory.
+// The job fails if a file changes between the split and the last read.
 class TextFiles {
  public:
   TextFiles(std::vector<std::string> names, std::string split_after);
@@ -111,7 +112,7 @@ class TextFiles {
 
   std::vector<std::string> names_;
   std::string split_after_;
-  std::vector<std::uint64_t> sizes_;
+  std::vector<kit::FileVersion> versions_;
   std::vector<Part> parts_;
 };
 

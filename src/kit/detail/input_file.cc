@@ -23,18 +23,30 @@ std::size_t find_any(std::string_view text, std::size_t from, std::string_view b
 
 }  // namespace
 
+// The time is ctime and not mtime, which a program such as `cp -p` can set back.
+FileVersion FileVersion::of(const struct stat& status) {
+  return {status.st_dev, status.st_ino, static_cast<std::uint64_t>(status.st_size),
+          status.st_ctim.tv_sec * std::int64_t{1'000'000'000} + status.st_ctim.tv_nsec};
+}
+
 // O_NONBLOCK, or opening a named pipe would wait for a writer before we could refuse it.
 InputFile::InputFile(std::string name)
     : name_(std::move(name)), file_(open(name_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   struct stat status{};
   if (!file_ || fstat(file_.get(), &status) != 0) fail_to("read", name_);
   if (S_ISDIR(status.st_mode)) fail("cannot read {}: it is a folder; name the files in it", name_);
-  size_ = status.st_size;
+  version_ = FileVersion::of(status);
   char byte = 0;
   // The files in /proc claim to be regular and empty.
-  if (!S_ISREG(status.st_mode) || (size_ == 0 && pread(file_.get(), &byte, 1, 0) > 0)) {
+  if (!S_ISREG(status.st_mode) || (size() == 0 && pread(file_.get(), &byte, 1, 0) > 0)) {
     fail("cannot read {}: it is a pipe or a device; save its contents to a file", name_);
   }
+}
+
+void InputFile::require_version(const FileVersion& version) const {
+  struct stat status{};
+  if (fstat(file_.get(), &status) != 0) fail_to("read", name_);
+  if (FileVersion::of(status) != version) fail("{} changed while it was being read", name_);
 }
 
 void InputFile::read(std::uint64_t offset, std::size_t count, char* into) const {
@@ -48,14 +60,14 @@ void InputFile::read(std::uint64_t offset, std::size_t count, char* into) const 
 
 InputFile::Piece InputFile::read_records(std::uint64_t begin, std::uint64_t end,
                                          std::string_view split_after, std::string& buffer) const {
-  end = std::min(end, size_);
+  end = std::min(end, size());
   if (begin >= end) return {{}, begin};
 
   // Whether a record starts at `begin` depends on the byte before it.
   const std::uint64_t origin = begin == 0 ? 0 : begin - 1;
   std::string_view loaded;
   const auto load_up_to = [&](std::uint64_t limit) {
-    const std::size_t count = std::min(limit, size_) - origin;
+    const std::size_t count = std::min(limit, size()) - origin;
     if (buffer.size() < count) buffer.resize(count);
     read(origin + loaded.size(), count - loaded.size(), buffer.data() + loaded.size());
     loaded = {buffer.data(), count};
@@ -72,7 +84,7 @@ InputFile::Piece InputFile::read_records(std::uint64_t begin, std::uint64_t end,
   }
 
   std::size_t cut = find_any(loaded, last, split_after);
-  while (cut == std::string_view::npos && origin + loaded.size() < size_) {
+  while (cut == std::string_view::npos && origin + loaded.size() < size()) {
     const std::size_t searched = loaded.size();
     overrun *= 4;
     load_up_to(end + overrun);

@@ -64,14 +64,37 @@ class RpcClient::Connection {
     }
   }
 
-  // ZeroMQ's thread would block for ever on an event for a monitor that has been closed.
-  ~Connection() { zmq_socket_monitor(socket_.handle(), nullptr, 0); }
+  ~Connection() { hang_up(); }
 
   // Returns the reply, or nothing if time ran out or the server is gone.
   std::optional<std::string> round_trip(const std::string& request) {
+    if (gone()) return std::nullopt;
+    auto reply = send_and_wait(request);
+    // Or ZeroMQ would connect to the next server on this endpoint, and deliver our request there.
+    if (gone()) hang_up();
+    return reply;
+  }
+
+  bool gone() const { return server_ == Server::gone; }
+
+ private:
+  enum class Server { awaited, up, gone };
+
+  static bool job_ended() { return job_is_over != nullptr && job_is_over(); }
+
+  void hang_up() {
+    if (socket_.handle() == nullptr) return;
+    // ZeroMQ's thread would block for ever on an event for a monitor that has been closed.
+    zmq_socket_monitor(socket_.handle(), nullptr, 0);
+    socket_.close();
+  }
+
+  std::optional<std::string> send_and_wait(const std::string& request) {
     // Requests sent before the server is up would all reach it at once, long after their timeouts.
     if (server_ == Server::awaited) await_server();
     read_monitor();
+    // Ask after the handshake: if our job is still running now, that handshake was with our job.
+    if (job_ended()) server_ = Server::gone;
     if (gone()) return std::nullopt;
 
     sockets::send(socket_, request);
@@ -83,11 +106,6 @@ class RpcClient::Connection {
     }
     return std::nullopt;
   }
-
-  bool gone() const { return server_ == Server::gone; }
-
- private:
-  enum class Server { awaited, up, gone };
 
   void read_monitor() {
     while (const auto message = sockets::receive(monitor_)) {
@@ -106,16 +124,23 @@ class RpcClient::Connection {
   // A server that cannot read our greeting just hangs up. So does one that dies, but only once.
   void note_failed_handshake(std::uint16_t event) {
     constexpr int most_hang_ups = 3;
-    const bool has_key = endpoint_.key_file.has_value();
-    if (event == ZMQ_EVENT_DISCONNECTED && (!has_key || ++hang_ups_ < most_hang_ups)) return;
-    fail("the coordinator at {} refuses {}: give both the same --key-file", endpoint_.address,
-         has_key ? "the key in " + *endpoint_.key_file : "a worker without a key");
+    if (job_ended() || (event == ZMQ_EVENT_DISCONNECTED && ++hang_ups_ < most_hang_ups)) return;
+    fail("the coordinator at {} refuses the key in {}: give both the same --key-file",
+         endpoint_.address, endpoint_.key_file.value());
   }
 
+  // Returns whether the wait is over: the server is up, or will never come.
   bool appears_within(Clock::duration patience) {
     const auto deadline = Clock::now() + patience;
-    while (server_ == Server::awaited && sockets::wait({&monitor_}, deadline)) read_monitor();
-    if (server_ == Server::awaited) return false;
+    const Clock::duration between_looks = job_is_over != nullptr ? 50ms : patience;
+    while (server_ == Server::awaited) {
+      if (job_ended()) return true;
+      if (sockets::wait({&monitor_}, std::min(deadline, Clock::now() + between_looks))) {
+        read_monitor();
+      } else if (Clock::now() >= deadline) {
+        return false;
+      }
+    }
     Reached::add(endpoint_.address);
     return true;
   }

@@ -39,18 +39,19 @@ std::string with_key_file(const std::string& endpoint, const std::string& key_fi
   return fmt::format("{}{}{}", endpoint, key_mark, key_file);
 }
 
+std::string Endpoint::renamed(const std::function<std::string(const std::string&)>& rename) const {
+  if (file) return fmt::format("{}{}", ipc, rename(*file));
+  return with_key_file(address, rename(key_file.value()));
+}
+
 Endpoint::Endpoint(const std::string& text) : address(text) {
   if (text.starts_with(tcp)) {
     if (const std::size_t mark = text.find(key_mark); mark != std::string::npos) {
       address = text.substr(0, mark);
       key_file = text.substr(mark + key_mark.size());
     }
-    // After a semicolon comes the real destination.
-    const bool loopback =
-        address.starts_with("tcp://127.0.0.1:") && address.find(';') == std::string::npos;
-    if (!loopback && !key_file) {
-      fail("{} needs --key-file FILE: only tcp://127.0.0.1:PORT works without a key", address);
-    }
+    // Even 127.0.0.1 is open to every user of this host.
+    if (!key_file) fail("{} needs --key-file FILE, so that only your workers can join", address);
     return;
   }
   file = text.starts_with(ipc) ? text.substr(ipc.size()) : "";

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -19,13 +20,20 @@ std::string with_key_file(const std::string& endpoint, const std::string& key_fi
 
 // An endpoint, taken apart.
 struct Endpoint {
-  // Throws unless it is ipc://FILE, tcp://127.0.0.1:PORT, or tcp://HOST:PORT with a key file.
+  // Throws unless it is ipc://FILE, or tcp://HOST:PORT with a key file.
   explicit Endpoint(const std::string& text);
+
+  // Returns it as text again, with the name of its socket or key file passed through `rename`.
+  std::string renamed(const std::function<std::string(const std::string&)>& rename) const;
 
   std::string address;                  // As ZeroMQ takes it.
   std::optional<std::string> file;      // The socket of an ipc:// endpoint.
   std::optional<std::string> key_file;  // See key.h.
 };
+
+// mrworker sets this before it calls run_worker. Once it returns true, every RpcClient says `gone`:
+// whoever listens on the endpoint from then on is the coordinator of another job.
+inline bool (*job_is_over)() = nullptr;
 
 // The sole right to listen on a socket file. ZeroMQ by itself lets a second server take over the
 // path, and even replaces a regular file.

@@ -68,7 +68,7 @@ class Keys : public ::testing::Test {
 
 TEST_F(Keys, AClientWithAnotherKeyOrNoneIsToldSo) {
   EXPECT_THAT(refusal_at(with_key_file(address, new_key("other"))), HasSubstr("refuses the key"));
-  EXPECT_THAT(refusal_at(address), HasSubstr("refuses a worker without a key"));
+  EXPECT_THAT(refusal_at(address), HasSubstr("needs --key-file"));
   EXPECT_FALSE(server.serve_one(0ms));
   EXPECT_EQ(ping_with(key), RpcStatus::ok);
 }

@@ -152,6 +152,15 @@ TEST_F(Rpc, AClientThatJustMissedTheServerFindsItGone) {
   EXPECT_EQ(RpcClient(endpoint, ample).call(Echo{}).status, RpcStatus::gone);
 }
 
+TEST_F(Rpc, ANewClientWhoseJobIsOverLeavesTheNextServerAlone) {
+  job_is_over = [] { return true; };
+  EXPECT_EQ(RpcClient(endpoint, 1s).call(Echo{}).status, RpcStatus::gone);
+  start_server();
+  EXPECT_EQ(RpcClient(endpoint, 1s).call(Echo{}).status, RpcStatus::gone);
+  job_is_over = nullptr;
+  EXPECT_FALSE(server->serve_one(0ms));
+}
+
 TEST_F(Rpc, SignalsInterruptNeitherSide) {
   start_server();
   std::signal(SIGUSR1, [](int) {});
@@ -177,7 +186,7 @@ TEST_F(Rpc, RefusesEndpointsThatWouldDoHarm) {
   EXPECT_THAT(refusal("ipc://" + folder.write("thesis", "precious")), HasSubstr("not a socket"));
   EXPECT_EQ(std::filesystem::file_size(folder / "thesis"), 8);
   EXPECT_THAT(refusal("ipc://" + folder / std::string(108, 'x')), HasSubstr("longer than 107"));
-  for (const char* open_to_all : {"tcp://*:5555", "tcp://127.0.0.1:0;192.0.2.1:5555"}) {
+  for (const char* open_to_all : {"tcp://*:5555", "tcp://127.0.0.1:5555"}) {
     EXPECT_THAT(error_of([&] { Endpoint{open_to_all}; }), HasSubstr("needs --key-file"));
   }
   EXPECT_THAT(error_of([] { Endpoint{"udp://127.0.0.1:5555"}; }), HasSubstr("neither"));

@@ -71,6 +71,7 @@ class Starter:
         if job.supervised:
             environment |= toolchain_environment()
             environment |= {"HOME": str(job.folder), "TMPDIR": str(self._temporary)}
+            environment |= {"MR_IN_PLACE": "1"}
         if self._sanitized:
             environment["ASAN_OPTIONS"] = ASAN_OPTIONS
             environment["UBSAN_OPTIONS"] = "print_stacktrace=1"
