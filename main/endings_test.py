@@ -76,7 +76,7 @@ def test_a_careless_old_worker_reaches_neither_the_next_job_nor_its_result(
     assert old_worker.wait(30) == 0
     assert output(tmp_path) == ["right 1"]
     third.terminate()
-    assert "receives" not in third.communicate()[1]
+    assert "receives" not in third.communicate(timeout=30)[1]
 
 
 @pytest.mark.parametrize(

@@ -92,6 +92,13 @@ WorkFolder WorkFolder::make(const Folder& job, const std::vector<std::string>& i
   Folder folder = job.make(".");
   for (const fs::path& part : place) folder = folder.make(part);
   std::unordered_set<std::string> made;
+  // A link that ".." follows must stay a link, even if other inputs lie below it. So do these
+  // first.
+  for (const std::string& input : inputs) {
+    const std::size_t last_up = input.rfind("/../");
+    if (input.starts_with('/') || last_up == std::string::npos) continue;
+    link_input(job, place, input.substr(0, last_up) + "/..", made);
+  }
   for (const std::string& input : inputs) {
     if (!input.starts_with('/')) link_input(job, place, input, made);
   }

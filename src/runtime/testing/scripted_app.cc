@@ -9,7 +9,8 @@
 namespace {
 
 // NOLINTNEXTLINE(misc-no-recursion)
-int overflow_the_stack(volatile int depth) {
+int overflow_the_stack(int calls) {
+  const volatile int depth = calls;  // Or the compiler would turn this into a loop.
   return depth < 0 ? 0 : overflow_the_stack(depth + 1) + depth;
 }
 
