@@ -57,6 +57,16 @@ def tests_at_once(wanted: int, shared: Sequence[Limit] = (TASKS, FILES)) -> int:
     return max(1, int(min(wanted, *room)))
 
 
+def caveat() -> str:
+    """Names a limit that is enough for the usual designs, but that an unusual one could reach."""
+    if (left := _left(TASKS)) >= TASKS.for_each_test:
+        return ""
+    return (
+        f"This host's limit on {TASKS.name} leaves {left:.0f}, so tests run one at a time."
+        " A design with many threads may fail because of that limit."
+    )
+
+
 def on_addresses() -> str:
     """Names a limit on address space, if there is one."""
     limited = (limit for limit in (ADDRESSES, DATA) if _left(limit) < math.inf)

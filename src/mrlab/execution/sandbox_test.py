@@ -256,6 +256,14 @@ def test_own_code_falls_back_and_says_so(scratch, monkeypatch):
     assert box.caveat.startswith("No full sandbox works here")
 
 
+@pytest.mark.parametrize("kind", ["bubblewrap"], indirect=True)
+def test_own_code_does_not_get_a_sandbox_that_hides_its_compiler(kind, scratch, monkeypatch):
+    monkeypatch.setattr(sandbox, "BUILD", scratch)
+    assert sandbox.choose(sandbox.OWN_CODE, scratch).name == "bubblewrap"
+    monkeypatch.setenv("CXX", str(shutil.copy("/bin/true", scratch)))
+    assert sandbox.choose(sandbox.OWN_CODE, scratch).name == "guards"
+
+
 def test_with_no_sandbox_the_grader_refuses(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "geteuid", lambda: 1000)
     monkeypatch.setattr(shutil, "which", lambda *_, **__: "/bin/false")

@@ -51,6 +51,7 @@ def test_the_grader_fits_in_tight_limits(tmp_path):
     limits = ["prlimit", "--nproc=80", "--nofile=128"]
     run = under(limits, "test", "--solution", "--isolation=user", "classic", folder=tmp_path)
     assert run.returncode == 0, run.stdout + run.stderr
+    assert "ulimit -u" in run.stderr
 
 
 def test_a_program_that_sounds_like_the_sandbox_is_graded(grade, reference_with):
@@ -59,6 +60,7 @@ def test_a_program_that_sounds_like_the_sandbox_is_graded(grade, reference_with)
     assert (run.returncode, run.tests["wc"]["status"]) == (1, "failed")
 
 
+@pytest.mark.slow
 def test_submit_shows_what_the_sandbox_forbids(mrlab, reference_with):
     source = "#include <sys/socket.h>\n#include <cstdlib>\n"
     source += "int x = socket(AF_INET, SOCK_STREAM, 0) < 0 ? (exit(1), 0) : 0;"

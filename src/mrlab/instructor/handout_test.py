@@ -39,6 +39,7 @@ def test_the_instructors_work_and_stray_files_stay_behind(kit, tmp_path):
     students_copy.write(tmp_path / "before", ONLY_WC, True, kit)
     subprocess.run("git init -q && git add .", shell=True, cwd=kit, check=True)
     shutil.copytree(REFERENCE, kit / "src/mr", dirs_exist_ok=True)
+    shutil.copy(kit / "main/mrsequential.cc", kit / "src/mr/borrowed.cc")
     strays = ["main/worker.cc.bak", "mrapps/mr-out-0", "src/kit/notes.txt", "src/kit/mine.cc"]
     for name in [*strays, "src/mr/worker.cc.bak", "src/mrlab/instructor/commands/new.py"]:
         (kit / name).write_text("private")
@@ -50,7 +51,7 @@ def test_the_instructors_work_and_stray_files_stay_behind(kit, tmp_path):
 
 @pytest.mark.parametrize("secret", ["solutions/reference/worker.cc", "src/mr/mine.cc"])
 def test_a_copy_of_any_solution_is_noticed(kit, tmp_path, secret):
-    (kit / "src/mr/mine.cc").write_text(OWN_SOLUTION)
+    (kit / "src/mr/mine.cc").write_text(f"namespace mr {{\n{OWN_SOLUTION}}}")
     shutil.copy(kit / secret, kit / "main" / "try.cc")
     with pytest.raises(GraderError, match=r"main/try\.cc would give away"):
         students_copy.write(tmp_path / "handout", ONLY_WC, True, kit)

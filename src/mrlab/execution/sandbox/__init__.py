@@ -2,12 +2,14 @@
 
 import contextlib
 import os
+import re
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
 from mrlab.base.errors import GraderError
-from mrlab.base.paths import ROOT
+from mrlab.base.paths import BUILD, ROOT
 from mrlab.execution import limits
 from mrlab.execution.sandbox import kernel
 from mrlab.execution.sandbox.base import Access, Launch, Sandbox, temporary_folder
@@ -21,8 +23,17 @@ KINDS = ("auto", "bubblewrap", "user", "none")
 OWN_CODE = "own"  # Like "auto", but it takes what guards there are and never refuses.
 
 
-def _tried(name: str, scratch: Path) -> Sandbox:
-    """Returns that sandbox once a program has run in it, or raises."""
+def _compiler_trial() -> list[str]:
+    """A student's compiler may be one that works only outside a sandbox, such as one in /opt."""
+    cache = BUILD / "CMakeCache.txt"
+    text = cache.read_text(errors="replace") if cache.exists() else ""
+    chosen = re.search(r"^CMAKE_CXX_COMPILER:\w+=(.+)", text, re.MULTILINE)
+    compiler = shutil.which(chosen[1] if chosen else os.environ.get("CXX", "c++"))
+    return [compiler, "-pipe", "-x", "c++", "-c", "/dev/null"] if compiler else ["/bin/true"]
+
+
+def _tried(name: str, scratch: Path, command: list[str]) -> Sandbox:
+    """Returns that sandbox once the command has succeeded in it, or raises."""
     if name == "user" and os.geteuid() != 0:
         raise GraderError("a separate user needs root")
     box = (
@@ -30,12 +41,15 @@ def _tried(name: str, scratch: Path) -> Sandbox:
     )
     with contextlib.ExitStack() as stack:
         trial = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=scratch)))
-        launch = box.wrap(["/bin/true"], Access([trial]))
+        launch = box.wrap(
+            command, Access([trial], environment={"PATH": os.environ.get("PATH", "")})
+        )
         for descriptor in launch.descriptors:
             stack.callback(os.close, descriptor)
         try:
             done = subprocess.run(
                 launch.command,
+                cwd=trial,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 text=True,
@@ -53,13 +67,18 @@ def _tried(name: str, scratch: Path) -> Sandbox:
 def choose(kind: str, scratch: Path) -> Sandbox:
     """Returns a sandbox of that kind which has been seen to work here, or raises."""
     limits.take_all_allowed()  # First, or a low limit would look like a broken sandbox.
-    if kind == "none":
-        return Sandbox()
+    box = Sandbox() if kind == "none" else _first_that_works(kind, scratch)
+    box.caveat = f"{box.caveat} {limits.caveat()}".strip()
+    return box
+
+
+def _first_that_works(kind: str, scratch: Path) -> Sandbox:
     candidates = {"auto": ["bubblewrap", "user"], OWN_CODE: ["bubblewrap", "guards"]}
+    command = _compiler_trial() if kind == OWN_CODE else ["/bin/true"]
     reasons = []
     for name in candidates.get(kind, [kind]):
         try:
-            box = _tried(name, scratch)
+            box = _tried(name, scratch, command)
         except GraderError as error:
             reasons.append(str(error))
             continue

@@ -31,7 +31,7 @@ async def run(arguments: argparse.Namespace) -> int:
         notes = students_copy.write(clean, tests, rubric.gives_engine(arguments.rubric))
         for note in [*notes, *students_copy.dead_links(clean)]:
             say(note, "yellow")
-        say("No file repeats anything from solutions/ or from your src/mr. Building a copy...")
+        say("Its src/mr is the skeleton, and no file repeats a solution. Building a copy...")
         shutil.copytree(clean, trial)
         launcher = grader.host.launcher
         await _run(launcher, ["make"], trial, expected=0)
