@@ -69,9 +69,7 @@ function(mrlab_program name)
       CXX_LINKER_LAUNCHER "sh;${PROJECT_SOURCE_DIR}/main/record-link" EXPORT_COMPILE_COMMANDS OFF
       OUTPUT_NAME ${target}.command RUNTIME_OUTPUT_DIRECTORY "${grader_folder}")
     add_custom_target(${target})
-    # Ninja may take this target's name for the file of that name, so the file needs them too.
-    add_dependencies(${target}_command compile_${flavour} ${arg_NEEDS})
-    add_dependencies(${target} ${target}_command)
+    add_dependencies(${target} ${target}_command compile_${flavour} ${arg_NEEDS})
     add_dependencies(grader_${flavour} ${target})
   endforeach()
 endfunction()
