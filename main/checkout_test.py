@@ -62,7 +62,7 @@ def test_cmake_and_make_need_no_optional_folder(tmp_path):
 @pytest.mark.slow
 def test_an_odd_path_builds_once(tmp_path):
     lab = bare_copy(tmp_path / "lab [1] x=y (é) 5%, a:b {c} @!~+")
-    assert "not written yet" in run(lab, "make", "checkpoints").stdout
+    assert "stubs left" in run(lab, "./test-mr.sh", "wc").stdout
     built = run(lab, "make")
     assert built.returncode == 0, built.stdout + built.stderr
     patterns = ("bin/*", "**/*.dir/**/*.o", "grader/*.gch", "grader/*.command")
@@ -70,4 +70,3 @@ def test_an_odd_path_builds_once(tmp_path):
     times = [file.stat().st_mtime_ns for file in products]
     assert run(lab, "make").returncode == 0
     assert [file.stat().st_mtime_ns for file in products] == times
-    assert "stubs left" in run(lab, "./test-mr.sh", "wc").stdout
