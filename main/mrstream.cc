@@ -60,8 +60,11 @@ int main(int argc, char** argv) {
   command.texts("FILE", files, "Files to map, in place of standard input",
                 kit::CommandLine::Need::optional);
   command.flag("--plain", plain, "Have reduce write unescaped \"key value\" lines, as in mr-out-X");
-  const int status = command.run(
-      argc, argv, [&] { run(step, kit::with_crash_report(kit::load_app(app)), files, plain); });
+  const int status = command.run(argc, argv, [&] {
+    // A crash can come in the middle of a line.
+    const std::string failed = step == "map" ? fmt::format("\n{}\n", kit::map_failed_line) : "";
+    run(step, kit::with_crash_report(kit::load_app(app), failed), files, plain);
+  });
   if (status != 0 && step == "map") std::cout << kit::map_failed_line << '\n';
   return status;
 }

@@ -11,6 +11,7 @@ from testing.programs import (
     COORDINATOR,
     IN_ONE_PROCESS,
     PHOENIX,
+    SCRIPTED,
     SEQUENTIAL,
     STREAM,
     WC,
@@ -140,6 +141,13 @@ def test_a_failed_map_fails_the_whole_pipeline(tmp_path, bad):
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (run.returncode, run.stdout) == (1, "")
     assert f"{bad}: " in run.stderr and "a map step failed" in run.stderr
+
+
+def test_a_map_that_crashes_fails_the_whole_pipeline(start, tmp_path):
+    (tmp_path / "bad").write_text("word segv")
+    job = start("sh", "-c", '"$0" map "$1" bad | LC_ALL=C sort | "$0" reduce wc', STREAM, SCRIPTED)
+    assert 'map of the input "bad"' in job.stderr.read()
+    assert job.wait(30) == 1
 
 
 def test_jobs_in_two_folders_find_their_own_workers(start, tmp_path):

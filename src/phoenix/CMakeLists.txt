@@ -10,7 +10,7 @@ add_library(phoenix_program STATIC EXCLUDE_FROM_ALL program.cc)
 target_link_libraries(phoenix_program PUBLIC phoenix_engine runtime_cli)
 
 foreach(flavour "" _asan _tsan)
-  mrlab_test(phoenix_test${flavour} SOURCES engine_test.cc team_test.cc LINKS phoenix_engine${flavour})
+  mrlab_test(phoenix_test${flavour} SOURCES engine_test.cc splitters_test.cc team_test.cc LINKS phoenix_engine${flavour})
 endforeach()
 if(MRLAB_TESTS)  # Or clang-tidy would read each file three times.
   target_sources(phoenix_test PRIVATE detail/mistakes_test.cc)

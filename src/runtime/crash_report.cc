@@ -35,6 +35,7 @@ struct Note {
 };
 
 App watched;
+std::string output_at_crash;
 Note* note = nullptr;
 
 // Remembers one call of the app while it lasts. Calls nest: map's emit may call combine.
@@ -72,6 +73,7 @@ void print_last_words(std::string_view what_happened) {
   }
   line[size++] = '\n';
   TEMP_FAILURE_RETRY(write(STDERR_FILENO, line.data(), size));
+  TEMP_FAILURE_RETRY(write(STDOUT_FILENO, output_at_crash.data(), output_at_crash.size()));
 }
 
 constexpr std::array crash_signals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
@@ -127,8 +129,9 @@ std::string reduce(std::string_view key, Values& values) {
 
 }  // namespace
 
-const App& with_crash_report(const App& app) {
+const App& with_crash_report(const App& app, std::string last_output) {
   watched = app;
+  output_at_crash = std::move(last_output);
   struct sigaction action{};
   action.sa_sigaction = on_crash;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;

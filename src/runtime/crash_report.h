@@ -7,8 +7,9 @@
 namespace kit {
 
 // Returns an app that calls `app`. If the process crashes or exits during such a call, it first
-// prints the input's name or the key on standard error. Call this once in a process.
-const App& with_crash_report(const App& app);
+// prints the input's name or the key on standard error. It also writes `last_output` on standard
+// output, for a program that is reading ours. Call this once in a process.
+const App& with_crash_report(const App& app, std::string last_output = "");
 
 // For a worker: also keeps a note of each call in a file in the job's private folder. The note is
 // there even if the worker dies with no time to print, as when it runs out of memory.
