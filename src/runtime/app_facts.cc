@@ -13,15 +13,17 @@
 
 #include "kit/error.h"
 #include "kit/input_file.h"
+#include "runtime/plugin.h"
 
 namespace kit {
 namespace {
 
 const link_map& library_of(const App& app) {
-  Dl_info unused{};
-  void* library = nullptr;
-  if (dladdr1(&app, &unused, &library, RTLD_DL_LINKMAP) == 0) fail("cannot find the app's file");
-  return *static_cast<const link_map*>(library);
+  const link_map* library = nullptr;
+  if (dlinfo(handle_of(app), RTLD_DI_LINKMAP, static_cast<void*>(&library)) != 0) {
+    fail("cannot find the app's file");
+  }
+  return *library;
 }
 
 // An identity has the app's name on its first line. Each other line is "WHAT=HASH".

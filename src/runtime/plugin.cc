@@ -24,6 +24,14 @@ fs::path locate(const fs::path& path) {
   return path;
 }
 
+std::mutex loading;
+
+// An app is never unloaded. The table is never destroyed, as a thread may use an app during exit.
+std::map<void*, App>& loaded_apps() {
+  static auto& apps = *new std::map<void*, App>;
+  return apps;
+}
+
 }  // namespace
 
 const App& load_app(const std::filesystem::path& path) {
@@ -45,15 +53,20 @@ const App& load_app(const std::filesystem::path& path) {
     fail("{} was built for app interface {}, but this program has {}: rebuild both", path.string(),
          version(), app_interface_version);
   }
-  // An app is never unloaded. The table is never destroyed, as a thread may use an app during exit.
-  static auto& loaded = *new std::map<void*, App>;
-  static std::mutex mutex;
-  const std::lock_guard lock(mutex);
-  const App& app = loaded.emplace(library, exported()->to_app()).first->second;
+  const std::lock_guard lock(loading);
+  const App& app = loaded_apps().emplace(library, exported()->to_app()).first->second;
   if (app.map == nullptr || app.reduce == nullptr) {
     fail("{} is incomplete: MR_APP needs both .map and .reduce", path.string());
   }
   return app;
+}
+
+void* handle_of(const App& app) {
+  const std::lock_guard lock(loading);
+  for (const auto& [library, loaded] : loaded_apps()) {
+    if (&loaded == &app) return library;
+  }
+  fail("this app did not come from load_app");
 }
 
 }  // namespace kit

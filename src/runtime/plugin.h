@@ -12,4 +12,7 @@ namespace kit {
 // Throws, naming the cause, if the file is not an app or was built for another interface version.
 const App& load_app(const std::filesystem::path& path);
 
+// Returns dlopen's handle for an app that load_app has returned.
+void* handle_of(const App& app);
+
 }  // namespace kit
