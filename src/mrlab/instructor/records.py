@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -54,6 +55,13 @@ def read_all(out: Path) -> list[Record]:
         find(out, student) or {"student": student, "status": "not-graded"}
         for student in ClassFile.read(out).students
     ]
+
+
+def graded(out: Path) -> Iterator[tuple[Record, Path]]:
+    """Yields each record that has a score, and its folder, which holds submission.zip."""
+    for record in read_all(out):
+        if "score" in record:
+            yield record, out / folder_of(record["student"])
 
 
 def _read(file: Path) -> Record:

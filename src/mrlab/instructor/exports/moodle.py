@@ -1,0 +1,5 @@
+"""A gradebook that Moodle exported, filled in."""
+
+from mrlab.instructor.exports._gradebook import add_arguments, run
+
+__all__ = ["add_arguments", "run"]
