@@ -183,7 +183,7 @@ def test_every_way_for_a_coordinator_to_leave(start, tmp_path, ending, reducers,
     assert ("before it had written mr-out-1" in job.stderr.read()) == (reducers == 2)
 
 
-@pytest.mark.parametrize("rounds", [12, pytest.param(200, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("rounds", [10, pytest.param(200, marks=pytest.mark.slow)])
 def test_jobs_that_are_ended_at_random_moments(start, tmp_path, rounds):
     rng = random.Random(rounds)
     words = ["".join(rng.choices("abcdefgh", k=6)) for _ in range(3000)]
@@ -207,7 +207,7 @@ def test_jobs_that_are_ended_at_random_moments(start, tmp_path, rounds):
         durations[runner] = time.monotonic() - began
 
     last, seen = 0, Counter()
-    for _ in range(rounds):
+    while rounds > 0:
         first, second = rng.sample([job for job in range(3) if job != last], 2)
         runner = rng.choice([*RUNNERS, COORDINATOR])
         stop = rng.choice([signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
@@ -230,6 +230,8 @@ def test_jobs_that_are_ended_at_random_moments(start, tmp_path, rounds):
         assert output(tmp_path) in [results[job] for job in allowed]
         assert not [name for name in names(tmp_path) if name.startswith(".")]
         last = results.index(output(tmp_path))
-        seen[runner.name, stop.name if aborted.returncode else "finished"] += 1
+        rounds -= aborted.returncode == -stop  # A job that finished first does not count.
+        durations[runner] *= 1.1 if aborted.returncode == -stop else 0.7
+        seen[runner.name, stop.name if aborted.returncode == -stop else "not stopped"] += 1
         seen["next job", "right output" if follower.returncode == 0 else said.split()[1]] += 1
     print(sorted(seen.items()))

@@ -3,6 +3,9 @@ mrlab_library(kit UNITY
           detail/progress.cc detail/record_file.cc
           table/huge_pages.cc table/small_string.cc table/value_list.cc
   LINKS fmt::fmt)
+# Apps use these, and must not get the file functions with them: see may_open_files in src/runtime.
+set_source_files_properties(table/huge_pages.cc table/small_string.cc
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_library(mrlab::kit ALIAS kit)
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()
