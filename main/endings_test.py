@@ -131,6 +131,7 @@ def test_a_fault_at_each_rename_of_publishing(start, tmp_path, runner, fault):
         if output(folder) == ["a 1", "b 1"] and "mr-out-0" in left:
             if fault == signal.SIGTERM and step < 7:  # It lets publishing finish.
                 assert ".mr-jobs" not in names(folder)
+                assert status == -fault or (runner, status) == (COORDINATOR, 0)
                 continue
             break
         assert status != 0

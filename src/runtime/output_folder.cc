@@ -44,8 +44,9 @@ void restore_old_outputs(const Folder& user, const Folder& job) {
     job.move(all_old, job, some_old);
   }
   if (const auto old = job.find(some_old)) {
-    const auto names = outputs_in(*old);
-    for (auto name = names.rbegin(); name != names.rend(); ++name) old->move(*name, user, *name);
+    auto names = outputs_in(*old);
+    std::ranges::reverse(names);
+    for (const std::string& name : names) old->move(name, user, name);
   }
 }
 

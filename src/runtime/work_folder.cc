@@ -140,7 +140,7 @@ std::string WorkFolder::name_from_inside(const std::string& name) const {
   // The absolute path reads better in a message, but a socket's path must be short.
   constexpr std::size_t short_enough = 100;
   const fs::path user = fs::current_path();
-  const std::string absolute = user / name;
+  std::string absolute = user / name;
   if (absolute.size() <= short_enough && access(user.c_str(), X_OK) == 0) return absolute;
   return way_out(place_) / name;
 }
