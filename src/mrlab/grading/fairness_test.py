@@ -1,12 +1,8 @@
 """A slow machine fails nobody, and a greedy submission harms only itself."""
 
-import shutil
-
 import pytest
 
 from mrlab.base import machine
-from mrlab.base.paths import VARIANTS
-from mrlab.harness import watchdog
 
 # Each goes a little past one limit, and no further.
 GREEDY = r"""
@@ -17,52 +13,27 @@ GREEDY = r"""
 static const int greedy = [] {
   const std::string mib(1 << 20, 'x');
   %s
-  return pause();
+  return %s;
 }();
 """
 
 
+@pytest.mark.parametrize("wait", ["sleep(1000)", pytest.param("pause()", marks=pytest.mark.slow)])
 @pytest.mark.parametrize(
     ("deed", "limit"),
     [
         ("for (int n = 0; n < 70; ++n) write(1, mib.data(), mib.size());", "printed"),
-        ("for (int n = 0; n < 80; ++n) new std::string(mib);", "memory"),
+        ("for (int n = 0; n < 270; ++n) new std::string(mib);", "memory"),
         ("for (int n = 0; n < 20; ++n) if (fork() == 0) { setsid(); break; }", "processes"),
         ("for (int n = 0; n < 140; ++n) std::ofstream(std::to_string(n)) << mib;", "MiB of files"),
     ],
     ids=["output", "memory", "processes", "disk"],
 )
-def test_a_limit_fails_the_test_and_the_grader_carries_on(grade, reference_with, deed, limit):
-    run = grade("--submission", reference_with(GREEDY % deed), "wc")
+def test_a_limit_fails_the_test_and_the_grader_carries_on(grade, reference_with, deed, limit, wait):
+    """The simulator cannot follow pause(), so that runs live."""
+    run = grade("--submission", reference_with(GREEDY % (deed, wait)), "wc")
     assert (run.returncode, run.tests["wc"]["cause"]) == (1, "limit")
     assert limit in run.tests["wc"]["message"]
-
-
-@pytest.mark.slow
-def test_tasks_that_outlast_a_short_timeout_get_a_longer_one(grade, tmp_path):
-    """This design ignores a late report, so with every map late it would never finish."""
-    folder = shutil.copytree(VARIANTS / "attempt-numbers", tmp_path / "slow")
-    source = (folder / "job.cc").read_text()
-    step = "  std::filesystem::create_directories("
-    assert step in source
-    (folder / "job.cc").write_text(
-        source.replace(step, f"std::this_thread::sleep_for(1400ms);{step}")
-    )
-    run = grade("--submission", folder, "reduce-keeps-dying")
-    assert run.returncode == 0, run.stdout
-
-
-def test_the_clock_leaves_out_time_spent_waiting_for_a_processor(monkeypatch):
-    wall, waited = 0.0, 0.0
-    monkeypatch.setattr(watchdog.time, "monotonic", lambda: wall)
-    monkeypatch.setattr(watchdog, "processor_use", lambda _pid: (0, waited))
-    clock = watchdog.FairClock()
-    counted = []
-    for elapsed, queued in [(0.1, 0), (0.1, 0.06), (5, 0), (0.1, 0.1)]:
-        wall, waited, before = wall + elapsed, waited + queued, clock.now
-        clock.tick([1])
-        counted.append(clock.now - before)
-    assert counted == pytest.approx([0.1, 0.04, 0.1, 0.025])
 
 
 @pytest.mark.parametrize(

@@ -31,8 +31,8 @@ def test_a_patch_from_elsewhere_does_not_become_the_base(tmp_path):
     [
         ("last-key-dropped", 3, "the last in sorted order"),
         ("late-map-report", 9, "report about a map task be taken for"),
-        ("half-of-timeout", 5, "--task-timeout is 1 s"),
-        ("output-in-place", 8, "written under that very name"),
+        ("half-of-timeout", 5, "--task-timeout is 2 s"),
+        ("output-in-place", 8, "opened and written in place"),
         ("c-string-keys", 7, "const char*"),
     ],
 )
@@ -45,7 +45,7 @@ def test_a_mutant_is_caught_and_explained(grade, name, rule, said):
     assert (run.returncode, found["cause"], found["rule"]) == (1, mutant.cause, rule)
     assert said in found["message"]
     assert said in run.stdout
-    assert f"Again: ./test-mr.sh {mutant.test} --submission " in run.stdout
+    assert f"Again: ./test-mr.sh --replay {found['replay']} --submission " in run.stdout
     assert (kept / "job").is_dir()
 
 

@@ -27,6 +27,11 @@ class Result:
     skipped_because: str = ""
     basics_failed: bool = False  # Whether wc failed in the same way, with no fault to blame.
     counts: bool = True  # False if this host cannot run it.
+    schedules: int = 0  # How many simulated runs it made, up to the one that failed.
+    trace_hash: str = ""  # Of all their events.
+    code: str = ""  # Of the simulated run that failed, for --replay.
+    live_because: str = ""  # What the submission does that cannot be simulated.
+    unrepeatable: str = ""  # A live failure that did not come again, and so does not count.
 
     @property
     def score(self) -> int:
@@ -49,18 +54,22 @@ class Result:
         parts = [self.scenario.summary, self.skipped_because]
         if self.failure:
             rule = f"Rule {self.rule}. " if self.rule else ""
-            story = [str(event) for event in self.trace.log.story()] if self.rule else []
+            story = self.trace.told() if self.rule else []
             parts += [rule + self.failure.seen, self.failure.excerpt, *story, self.question]
             parts.append(f"Again: {self.command('')}")
         return printable("\n".join(part for part in parts if part))
 
     def command(self, options: str) -> str:
+        if self.code:
+            return f"./test-mr.sh --replay {self.code}{options}"
         return f"./test-mr.sh {self.scenario.name}{options} --seed {self.seed}"
 
     def _diagnosis(self) -> tuple[int | None, str]:
         if self.failure is None:
             return None, ""
         cause = self.failure.cause
+        if self.failure.question:
+            return cause.rule, self.failure.question
         if cause in GENERAL_SYMPTOMS and self.scenario.question and not self.basics_failed:
             return self.scenario.rules[0], self.scenario.question
         return cause.rule, cause.question
@@ -74,14 +83,19 @@ class Result:
             "score": self.score,
             "max_score": self.max_score,
             "seconds": round(self.seconds, 3),
+            "schedules": self.schedules,
+            "trace_hash": self.trace_hash or None,
         }
+        notes = {"live_because": self.live_because, "unrepeatable": self.unrepeatable}
+        entry |= {name: text for name, text in notes.items() if text}
         if self.failure:
             parts = (self.failure.seen, self.failure.excerpt, self.question)
             entry["cause"] = self.failure.cause.label
             entry["rule"] = self.rule
             entry["message"] = "\n".join(part for part in parts if part)
             entry["seed"] = self.seed
-            entry["events"] = [str(event).strip() for event in self.trace.log.story()]
+            entry["events"] = [str(line).strip() for line in self.trace.story()]
+            entry["replay"] = self.code or None
         elif self.skipped_because:
             entry["message"] = self.skipped_because
         return entry

@@ -14,7 +14,9 @@ from mrlab.base.text import read_text, suggest
 from mrlab.scenarios.definition import Scenario
 
 DEFAULT = ROOT / "rubric.toml"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# A rubric of format 1 was written before these groups existed. It keeps its tests, and its total.
+NEW_IN_FORMAT_2 = ("sweep",)
 PRESETS: dict[str, list[str]] = {"all": [], "mit": ["classic"]}
 SETTINGS = ("format", "preset", "off", "hidden", "engine", "points")
 
@@ -50,10 +52,13 @@ def _read(choice: str | None) -> tuple[Rubric, dict[str, object]]:
 def dumps(rubric: Rubric) -> str:
     """Spells a rubric out in full, as a file that loads to the same."""
     on = {test.name for test in rubric}
-    off = [test.name for test in scenarios.ALL if test.name not in on]
+    # The oldest format that can say it, so that a stored rubric keeps its fingerprint.
+    version = FORMAT_VERSION if any(test.group in NEW_IN_FORMAT_2 for test in rubric) else 1
+    known = [test for test in scenarios.ALL if version > 1 or test.group not in NEW_IN_FORMAT_2]
+    off = [test.name for test in known if test.name not in on]
     hidden = [test.name for test in rubric if test.hidden]
     points = "".join(f"{test.name} = {test.points}\n" for test in rubric)
-    return f"format = {FORMAT_VERSION}\noff = {off}\nhidden = {hidden}\n\n[points]\n{points}"
+    return f"format = {version}\noff = {off}\nhidden = {hidden}\n\n[points]\n{points}"
 
 
 def fingerprint(rubric: Rubric) -> str:
@@ -75,9 +80,10 @@ def _apply(settings: dict[str, object]) -> Rubric:
     for key in settings:
         if key not in SETTINGS:
             raise GraderError(f"there is no setting called {key!r}: {suggest(key, SETTINGS)}")
-    if settings.get("format", FORMAT_VERSION) != FORMAT_VERSION:
+    version = settings.get("format", FORMAT_VERSION)
+    if version not in (1, FORMAT_VERSION):
         raise GraderError(
-            f"its format is {settings['format']!r}, and this mrlab reads {FORMAT_VERSION}"
+            f"its format is {settings['format']!r}, and this mrlab reads 1 and {FORMAT_VERSION}"
         )
     if not isinstance(settings.get("engine", True), bool):
         raise GraderError("engine must be true or false")
@@ -87,6 +93,8 @@ def _apply(settings: dict[str, object]) -> Rubric:
 
     off, hidden = _names(settings, "off"), _names(settings, "hidden")
     points = _points(settings.get("points", {}))
+    if version == 1:
+        off |= {test.name for test in scenarios.select(NEW_IN_FORMAT_2)}
     rubric = [
         replace(
             test,

@@ -30,6 +30,15 @@ def test_the_same_rubric_however_it_is_saved(load):
     assert load(rubric.dumps(clean)) == clean
 
 
+def test_a_rubric_of_format_1_keeps_its_tests_its_total_and_its_text(load):
+    old = load("format = 1")
+    assert (len(old), sum(test.points for test in old)) == (47, 111)
+    assert rubric.dumps(old).startswith("format = 1\noff = []\n")
+    assert {test.group for test in load('preset = "all"')} - {test.group for test in old} == {
+        "sweep"
+    }
+
+
 def test_the_preset_is_mits_seven(load):
     assert load('preset = "mit"') == rubric.load("mit")
     assert [test.group for test in rubric.load("mit")] == ["classic"] * 7
@@ -46,7 +55,7 @@ def test_the_preset_is_mits_seven(load):
         ('[points]\noff = ["wc"]', "before the line"),
         ('preset = "mit"\n[points]\nasan = 2', "not in the preset"),
         ('preset = "mit"\noff = ["classic"]', "no test is left"),
-        ("format = 2", "reads 1"),
+        ("format = 3", "reads 1 and 2"),
         ("wc: 3", "line 1"),
         (TEXT.encode("utf-16"), "save it as UTF-8"),
         ("\n", "is empty"),

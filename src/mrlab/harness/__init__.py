@@ -1,1 +1,4 @@
-"""Runs one job of a submission as a black box, watches it, and injects faults."""
+"""Runs one job of a submission as a black box, as a list of events, and checks the rules on them.
+
+scenario -> Job -> World (simulated, or live) -> events -> History -> rules
+"""

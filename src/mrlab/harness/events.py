@@ -1,48 +1,80 @@
-"""The one log of what happened in a job. Diagnoses and timelines are drawn from it."""
+"""What can happen in a job. Both worlds tell it in these words, and so does the grader itself.
 
-import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
+A *step* is something that a process is about to do. Its `number` counts that process's steps.
 
-MOST_EVENTS = 20_000
+| kind                    | name          | size             | data                 | number      |
+|-------------------------|---------------|------------------|----------------------|-------------|
+| map (step)              | the input     | its bytes        |                      |             |
+| reduce (step)           | start of key  | the key's length | its ihash, as digits |             |
+| mapped, call, list      |               |                  |                      |             |
+| read, create, write,    | the file      |                  |                      |             |
+|   remove, mkdir (steps) |               |                  |                      |             |
+| rename, renamed (steps) | the new name  |                  | the old name         |             |
+| request, reply          |               | how many, if the | the frames           | the link    |
+|   (of the caller)       |               |   worker polls   |                      |             |
+| output                  | mr-out-*      | -1 if it is gone | its contents         | 1: in place |
+| exit                    |               |                  |                      | the status  |
+| listen, dial, hang-up   |               |                  |                      |             |
+| limit, unsupported, loop| what          |                  |                      |             |
+| print                   |               |                  | the text             |             |
+
+The grader adds its own deeds: start, kill, hold, release, doom, fail, withhold and note.
+"""
+
+import json
+from typing import NamedTuple
+
+import msgpack
+
+from mrlab.base.text import printable, quote, shorten
+
+APP_STEPS = frozenset({"map", "mapped", "reduce"})
+FILE_STEPS = frozenset({"list", "read", "create", "write", "rename", "renamed", "remove", "mkdir"})
+STEPS = APP_STEPS | FILE_STEPS | {"call"}
+LARGEST_DECODED = 1 << 16
 
 
-@dataclass(frozen=True)
-class Event:
+class Event(NamedTuple):
     seconds: float
-    actor: str  # "worker 2", "the coordinator", "the grader", or a file's name.
-    kind: str  # start, exit, map, reduce, commit, request, reply, fault or output.
-    text: str  # Completes a sentence that starts with the actor.
-    notable: bool  # Whether it belongs in the few lines that explain a failure.
-    detail: str = ""  # A whole message, as JSON where it can be decoded.
+    kind: str
+    process: int = -1  # In the order of starting, from 0.
+    number: int = 0
+    name: bytes = b""
+    size: int = 0
+    data: bytes = b""
+    waits: bool = False  # Whether this step or message goes on only when the grader says so.
+    site: bytes = b""  # Return addresses, which places.py turns into a file and a line.
 
-    def __str__(self) -> str:
-        return f"{self.seconds:5.2f} s  {self.actor} {self.text}"
+
+def join_frames(frames: list[bytes]) -> bytes:
+    return b"".join(len(frame).to_bytes(4, "little") + frame for frame in frames)
 
 
-@dataclass
-class EventLog:
-    events: list[Event] = field(default_factory=list)
-    started: float = field(default_factory=time.monotonic)
-    closed_at: float | None = None
-    listener: Callable[[Event], None] | None = None
+def split_frames(data: bytes) -> list[bytes]:
+    frames, at = [], 0
+    while at < len(data):
+        start = at + 4
+        at = start + int.from_bytes(data[at:start], "little")
+        frames.append(data[start:at])
+    return frames
 
-    def close(self) -> None:
-        """Leaves out what comes after the verdict."""
-        self.closed_at = self.now()
 
-    def now(self) -> float:
-        return time.monotonic() - self.started
+def decode(message: Event) -> tuple[str, str]:
+    """Returns a line and a fuller form, for people only: no verdict depends on them."""
+    payload = (split_frames(message.data) or [b""])[-1]
+    try:
+        if len(payload) > LARGEST_DECODED:
+            raise ValueError
+        value = msgpack.unpackb(payload, unicode_errors="replace", strict_map_key=False)
+        whole = _as_json(value)
+    except (ValueError, TypeError, RecursionError, msgpack.UnpackException):
+        return f"with {len(payload)} bytes", quote(payload, 400)
+    match value:
+        case [str() as label, body]:  # As the kit sends it.
+            line = f"{label} {_as_json(body)}"
+        case _:
+            line = whole
+    return printable(shorten(line, 150)).replace("\n", " "), printable(shorten(whole, 2000))
 
-    def add(self, actor: str, kind: str, text: str, notable: bool = True, detail: str = "") -> None:
-        if self.closed_at is None and len(self.events) < MOST_EVENTS * (2 if notable else 1):
-            self.events.append(Event(self.now(), actor, kind, text, notable, detail))
-            if self.listener:
-                self.listener(self.events[-1])
 
-    def story(self, length: int = 10) -> list[Event]:
-        """The last notable events, and the last faults even if they lie further back."""
-        calls = [event for event in self.events if event.notable and event.kind == "request"]
-        notable = [e for e in self.events if e.notable and (e.kind != "request" or e in calls[-2:])]
-        faults = [event for event in notable[:-length] if event.kind == "fault"]
-        return faults[-4:] + notable[-length:]
+_as_json = json.JSONEncoder(default=repr, ensure_ascii=False, skipkeys=True).encode

@@ -1,265 +1,277 @@
 """One job of a submission, as a scenario sees it."""
 
-import asyncio
 import contextlib
 import math
-from collections.abc import Awaitable, Callable, Collection, Iterator
-from dataclasses import dataclass, field
-from functools import partial
+import os
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
 from mrlab.base.causes import Cause, Failure
-from mrlab.base.text import some
-from mrlab.execution.build import Programs
-from mrlab.execution.launcher import Launcher, kill_stray
-from mrlab.execution.sandbox import Sandbox
-from mrlab.harness import inotify, watchdog, workloads
-from mrlab.harness.actors import Actor, Phase, Point, Task, Trap, Worker
-from mrlab.harness.events import EventLog
-from mrlab.harness.network import Network
-from mrlab.harness.output import Output
-from mrlab.harness.probe_server import ProbeServer
-from mrlab.harness.programs import Starter
-from mrlab.harness.referee import Referee
+from mrlab.harness import events, workloads
+from mrlab.harness.actors import Actor, Phase, Task, Worker
+from mrlab.harness.events import Event
+from mrlab.harness.output import PREFIX, Output
+from mrlab.harness.rules import exits, files
+from mrlab.harness.rules.terms import Terms
+from mrlab.harness.schedule import Fault
+from mrlab.harness.stage import Stage
 from mrlab.harness.tasks import Tasks
+from mrlab.harness.traps import Held, Point, StepTrap, Trap
+from mrlab.harness.workloads import Placements, Workload
+from mrlab.harness.world import Role, World
+
+# Where time is real, a timeout that must expire is short, and every deadline is long.
+LIVE_TASK_TIMEOUT = 0.7
+LIVE_RPC_TIMEOUT = 0.25
+LIVE_SLACK = 10.0
 
 
-@dataclass
-class Host:
-    """What all the jobs of one run share."""
+@dataclass(frozen=True)
+class Message:
+    event: Event
+    deliver: Callable[[], None]  # Call it at any time, any number of times.
+    is_report: bool  # Whether it is the first request after a task, or the reply to that.
 
-    launcher: Launcher
-    sandbox: Sandbox
-    watcher: inotify.FolderWatcher
-    census: watchdog.Census = field(default_factory=watchdog.Census)
+    def __str__(self) -> str:
+        return events.decode(self.event)[0]
 
 
-class Job:
+Carrier = Callable[[Worker, Message], None]
+
+
+class Job(Stage):
     """Starts a submission's processes in a folder of their own, and judges them as they run.
 
     The first broken rule ends the scenario, whatever it is waiting for. So does a lack of progress,
-    which is why no wait here takes a timeout.
+    which is why no wait here needs a timeout.
     """
 
     def __init__(
         self,
-        host: Host,
-        programs: Programs,
-        home: Path,
+        world: World,
         rng: Random,
         rules: Collection[int] = (),
-        stretch: float = 1,
-        sanitized: bool = False,
-        own_folder: Path | None = None,
+        faults: Sequence[Fault] = (),
+        placements: Placements | None = None,
     ) -> None:
-        """In the user's `own_folder`, a job is only watched: no rule, deadline or limit applies."""
-        self.home = home
-        for name in ("job", "coordinator"):  # All that a submission may write.
-            (home / name).mkdir(parents=True)
-        home.chmod(0o755)
-        self.folder = own_folder or home / "job"
-        self.supervised = own_folder is None
+        super().__init__(world, Terms(rules, slack=0 if world.simulated else LIVE_SLACK))
         self.rng = rng
-        self.stretch = stretch  # Lengthens every timeout, for a second try on a slow machine.
-        self.log = EventLog()
-        self.clock = watchdog.FairClock()
-        self.coordinator: Actor | None = None
-        self.workers: list[Worker] = []
-        self.expecting: Failure | None = None  # The scenario's own account of a hang.
-        self.inconclusive = False  # The machine was too slow for a pass to prove anything.
-        self.lossy = False
-        self.on_line: Callable[[str, str], None] | None = None  # Gets a name, and what it prints.
+        self.faults = faults  # Those that a sweep has planned for this run.
+        # A scenario sets these to lose, delay or repeat messages.
+        self.carry_request: Carrier | None = None
+        self.carry_reply: Carrier | None = None
+        self._placements = placements or {}
+        self._traps: list[Trap] = []
+        self._held_at_calls: list[Held] = []
 
-        self.host = host
-        self._starter = Starter(self, programs, sanitized)
-        self._rules = rules
-        self._sanitized = sanitized
-        self._verdict: asyncio.Future[BaseException | None] = asyncio.Future()
-        self._background: set[asyncio.Task[None]] = set()
-        self._changed = asyncio.Event()
+    @property
+    def tasks(self) -> Tasks:
+        return self.history.tasks
 
-        self.tasks = Tasks(self)
-        self.network = Network(self)
-        self.probe = ProbeServer(self)
-        self._referee = Referee(self)
-        self._watch = host.watcher.watch(self.folder, self._referee.file_changed)
-        self.prepare(workloads.Workload({}, {}, 1))
+    @property
+    def output(self) -> Output:
+        return self.history.output
+
+    @property
+    def workers(self) -> list[Worker]:
+        return self.history.workers
+
+    @property
+    def coordinator(self) -> Actor:
+        assert self.history.coordinator, "none has been started"
+        return self.history.coordinator
+
+    @property
+    def task_timeout(self) -> float:
+        return self.terms.task_timeout
+
+    @property
+    def rpc_timeout(self) -> float:
+        return self.terms.rpc_timeout
 
     # Setting the stage.
 
     def prepare(
-        self, workload: workloads.Workload, *, timeouts_expire: bool = False, lossy: bool = False
+        self,
+        workload: Workload,
+        *,
+        timeouts_expire: bool = False,
+        lossy: bool = False,
+        task_timeout: float = 10,
     ) -> None:
-        """Writes the inputs. Timeouts are short only where the scenario needs them to expire."""
-        self.workload = workload
-        self.output = Output(self.folder, workload)
-        self.lossy = lossy
-        self.timeouts_expire = timeouts_expire or lossy
-        self.task_timeout = (1 if self.timeouts_expire else 10) * self.stretch
-        self.rpc_timeout = (0.25 if lossy else 10) * self.stretch
-        for name, contents in workload.files.items() if self.supervised else ():
-            (self.folder / name).parent.mkdir(exist_ok=True)
-            (self.folder / name).write_bytes(contents)
+        """Writes the inputs. Say whether a task is meant to time out, or a message to be lost."""
+        if placement := self._placements.get(workload.shape):
+            workload = replace(workload, placement=placement)
+        self.history.expect(workload)
+        terms = self.terms
+        terms.lossy = lossy
+        terms.timeouts_expire = timeouts_expire or lossy
+        terms.task_timeout = task_timeout
+        if not self.world.simulated:
+            terms.task_timeout = LIVE_TASK_TIMEOUT if terms.timeouts_expire else task_timeout
+            terms.rpc_timeout = LIVE_RPC_TIMEOUT if lossy else 10
+        for name, contents in workload.files.items():
+            self.world.write(name, contents)
 
     def start(
-        self, maps: int, reducers: int, *, timeouts_expire: bool = False, lossy: bool = False
+        self,
+        maps: int,
+        reducers: int,
+        *,
+        timeouts_expire: bool = False,
+        lossy: bool = False,
+        task_timeout: float = 10,
     ) -> None:
         """Starts a coordinator on plain inputs."""
         workload = workloads.plain(self.rng, maps, reducers)
-        self.prepare(workload, timeouts_expire=timeouts_expire, lossy=lossy)
+        self.prepare(
+            workload, timeouts_expire=timeouts_expire, lossy=lossy, task_timeout=task_timeout
+        )
         self.start_coordinator()
 
     def start_coordinator(self) -> None:
-        self.coordinator = Actor("the coordinator", self._starter.coordinator())
-        self._follow(self.coordinator)
-        self.spawn(self.network.await_coordinator())
+        workload = self.history.workload
+        inputs = workload.arguments or list(workload.files)
+        self._start("coordinator", Role(self.task_timeout, workload.reducers, inputs))
 
-    def start_workers(self, count: int = 1) -> list[Worker]:
-        first = len(self.workers)
-        for index in range(first, first + count):
-            self.workers.append(Worker(f"worker {index + 1}", self._starter.worker(index)))
-            self._follow(self.workers[-1])
+    def start_workers(self, count: int = 1, called: str = "worker") -> list[Worker]:
+        first, workload = len(self.workers), self.history.workload
+        for _ in range(count):
+            self._start(called, Role(self.rpc_timeout, workload.reducers, app=workload.app))
         return self.workers[first:]
+
+    def _start(self, called: str, role: Role) -> None:
+        self.world.start(role)
+        number = len(self.history.actors)
+        self._add(Event(self.world.now, "start", number=number, name=called.encode()))
+        for trap in self._traps:
+            if isinstance(trap, StepTrap) and trap.process == number:
+                self.world.watch(trap.process, trap.number)
 
     # Faults.
 
-    def hold(self, target: Phase | Task, *points: Point, most: float = 1) -> Trap:
+    def hold(self, target: Phase | Task | None, *points: Point, most: float = 1) -> Trap:
         """Sets a trap for the next attempt at `target`, by default where it starts."""
-        self.tasks.traps.append(Trap(self, target, points or (Point.START,), most))
-        return self.tasks.traps[-1]
+        self._traps.append(Trap(self, target, points or (Point.START,), most))
+        return self._traps[-1]
 
     def hold_all(self, target: Phase | Task, *points: Point) -> Trap:
         return self.hold(target, *points, most=math.inf)
 
+    def hold_at_step(self, process: int, number: int) -> Trap:
+        """Sets a trap at one step of one process, which need not have been started yet."""
+        self._traps.insert(0, StepTrap(self, None, (), 1, process=process, number=number))
+        if process < len(self.history.actors):
+            self.world.watch(process, number)
+        return self._traps[0]
+
     def release_everyone(self) -> None:
-        for trap in self.tasks.traps:
+        for trap in self._traps:
             trap.release_all()
 
-    async def kill(self, actor: Actor) -> None:
-        self.note_fault(actor.name, "is killed")
-        actor.killed = True
-        actor.held = False
-        actor.process.kill()
-        await actor.process.wait()
+    async def abandon(self, keep_files: bool) -> None:
+        """Kills every process, so that another job can start. Its output goes in any case."""
+        for trap in self._traps:
+            trap.close()
+        for actor in reversed(self.history.actors):
+            await self.kill(actor)
+        for name, _, names, folder in os.fwalk(self.world.folder):
+            for file in names:
+                if not keep_files or (file.startswith(PREFIX) and Path(name) == self.world.folder):
+                    os.unlink(file, dir_fd=folder)
+        self.note_fault("the grader", "starts another job in the same folder")
 
-    def note_fault(self, actor: str, text: str) -> None:
-        self.log.add(actor, "fault", text)
-        self.note_progress()
+    def note_fault(self, subject: str, text: str) -> None:
+        """For example, "the network" and "goes down"."""
+        self.record("note", text=f"{subject}: {text}")
 
     # Waiting.
 
-    async def until(self, condition: Callable[[], object], at_most: float = math.inf) -> None:
-        """`at_most` is in seconds of the fair clock."""
-        deadline = self.clock.now + at_most
-        while not condition() and self.clock.now < deadline:
-            await self._changed.wait()
-
-    async def let_pass(self, seconds: float) -> None:
-        """For a fault that is a stretch of time. Never a way to wait for something."""
-        await asyncio.sleep(seconds)
-        self.note_progress()
-
     @contextlib.contextmanager
-    def if_it_hangs(self, cause: Cause, seen: str) -> Iterator[None]:
-        self.expecting = Failure(cause, seen)
+    def if_it_hangs(self, cause: Cause, seen: str, within: float = math.inf) -> Iterator[None]:
+        """Names the failure if the block stalls, or if it takes longer than `within` seconds."""
+        self.referee.expected = Failure(cause, seen)
+        self.referee.expected_by = self.world.now + within
         yield
-        self.expecting = None
+        self.referee.expected, self.referee.expected_by = None, math.inf
 
-    async def all_exit(self) -> None:
-        """Waits until every process that is not held has exited, and that has been judged."""
-        await self.until(lambda: all(actor.held for actor in self._referee.unjudged))
+    async def all_exit(self, at_most: float = math.inf) -> None:
+        """Waits until every process that is not held has exited.
+
+        A worker that has made no call may have started too late to find the job, so it may stay.
+        """
+        actors = self.history.actors
+
+        def all_have_left() -> bool:
+            return not any(a.free and (a.requests or not a.is_worker) for a in actors)
+
+        await self.until(all_have_left, at_most, stops=())
 
     async def finish(self) -> None:
         """Waits for the right output and, if the scenario judges rule 6, for all to exit."""
-        await self.until(lambda: self.output.complete)
-        if self.judges(6):
+        await self.until(lambda: self.output.complete, stops=("output",))
+        if 6 in self.terms.rules:
             await self.all_exit()
-        self.host.watcher.catch_up()
-        if difference := self.output.difference():
-            raise difference
-        if missing := self.output.missing():
-            raise Failure(Cause.MISSING_FILE, f"{some(missing)} was written, but is gone again.")
-        if surplus := self.output.surplus_files():
-            seen = f"There is {some(surplus)}, but the job has {self.workload.reducers} reducers."
-            raise Failure(Cause.WRONG_FILE, seen)
+        self.check_output()
 
-    # For the parts of the harness.
+    def check_output(self) -> None:
+        if failure := files.check_result(self.history):
+            raise failure
 
-    @property
-    def actors(self) -> list[Actor]:
-        return [*([self.coordinator] if self.coordinator else []), *self.workers]
+    # What happens to each event.
 
-    @property
-    def coordinator_alive(self) -> bool:
-        return self.coordinator is None or self.coordinator.alive
+    def stops(self) -> list[str]:
+        kinds = [kind for trap in self._traps for kind in trap.kinds()]
+        kinds += ["request"] if self.carry_request else []
+        kinds += ["reply"] if self.carry_reply else []
+        return [*kinds, "call"] if any(held.waiting for held in self._held_at_calls) else kinds
 
-    def pids_of(self, actor: Actor) -> list[int]:
-        """The submission's own processes that make up this actor, as of a moment ago."""
-        return self.host.census.pids_in(actor.process.pid)
+    def react(self, event: Event) -> None:
+        if event.waits:
+            actor = self.history.actors[event.process]
+            if event.kind in ("request", "reply"):
+                self._carry(actor, event)
+            elif actor.alive:
+                self._reach(actor, event)
+        elif event.kind == "exit" and self.judged:
+            if exits.has_left_early(self.history, self.history.actors[event.process]):
+                self.spawn(self._replace_worker())
 
-    def judges(self, rule: int) -> bool:
-        return rule in self._rules
+    async def _replace_worker(self) -> None:
+        """Leaving early fails the tests of rule 6. Any other test can go on with a new worker."""
+        await self.until(lambda: False, self.task_timeout / 4, stops=())
+        if self.history.coordinator_alive and not self.output.complete:
+            self.start_workers(called="replacement")
 
-    def changed(self) -> None:
-        self._changed.set()
-        self._changed.clear()
+    def _reach(self, worker: Worker, step: Event) -> None:
+        # A worker that is held at one call must not get by with another, from a second thread.
+        for held in self._held_at_calls if step.kind == "call" else ():
+            if held.waiting and held.worker is worker:
+                return held.later_calls.append(step)
+        if worker.doomed and step.kind in ("call", "rename", "map"):
+            return self.spawn(self.kill(worker, step))
+        trap = next((trap for trap in self._traps if trap.fits(worker, step)), None)
+        if trap is None:
+            return self.world.resume(step)
+        trap.room -= 1
+        trap.caught.append(Held(self, worker, step, worker.latest))
+        if step.kind == "call":
+            self._held_at_calls.append(trap.caught[-1])
+        return self.record("hold", worker, step)
 
-    def note_progress(self) -> None:
-        self._referee.progress_at = self.clock.now
-        self.changed()
+    def _carry(self, worker: Worker, event: Event) -> None:
+        carrier = self.carry_request if event.kind == "request" else self.carry_reply
+        if carrier is None:
+            return self.world.deliver(event)
+        deliveries = []
 
-    def spawn(self, work: Awaitable[None]) -> None:
-        """Runs `work` beside the scenario. If it raises, the scenario ends with that."""
-        task = asyncio.ensure_future(work)
-        self._background.add(task)
-        task.add_done_callback(self._background_ended)
+        def deliver() -> None:
+            deliveries.append(event)
+            self.world.deliver(event)
 
-    async def run(self, story: Callable[["Job"], Awaitable[None]]) -> None:
-        """Plays a scenario, raises its failure if it has one, and leaves no process behind."""
-
-        async def play() -> None:
-            await story(self)
-            self.decide(None)
-
-        self.spawn(play())
-        self.spawn(self._referee.keep_time(watchdog.MOST_MEMORY * (4 if self._sanitized else 1)))
-        try:
-            if error := await self._verdict:
-                raise error
-        finally:
-            await self._clean_up()
-
-    def decide(self, error: BaseException | None) -> None:
-        """The first verdict stands."""
-        if not self._verdict.done():
-            self.log.close()
-            self._verdict.set_result(error)
-
-    def _background_ended(self, task: "asyncio.Task[None]") -> None:
-        self._background.discard(task)
-        if not task.cancelled() and task.exception():
-            self.decide(task.exception())
-
-    def _follow(self, actor: Actor) -> None:
-        self.log.add(actor.name, "start", "is started", notable=False)
-        if self.on_line:
-            actor.process.on_line = partial(self.on_line, actor.name)
-        self._referee.unjudged.add(actor)
-        self.spawn(self._referee.follow(actor))
-        self.note_progress()
-
-    async def _clean_up(self) -> None:
-        self.decide(None)
-        self.host.watcher.forget(self._watch)
-        self.probe.close()
-        self.network.close()
-        for actor in self.actors:
-            actor.process.kill()
-        for task in self._background:
-            task.cancel()
-        await asyncio.gather(*self._background, return_exceptions=True)
-        for actor in self.actors:
-            await actor.process.wait()
-        for stray in self.host.census.members(self.actors, self.home, watchdog.CENSUS_INTERVAL):
-            kill_stray(stray)
+        carrier(worker, Message(event, deliver, worker.reporting))
+        if not deliveries:
+            self.record("withhold", worker)
+        return None

@@ -1,15 +1,12 @@
 """Compares a job's mr-out-X files with what they must hold, and tells the difference in keys."""
 
-import errno
 import os
-import stat
 from collections import Counter
 from collections.abc import Iterable
-from pathlib import Path
 
 from mrlab.base.causes import Cause, Failure
 from mrlab.base.text import quote, some
-from mrlab.harness.workloads import Workload, ihash
+from mrlab.harness.workloads import Workload
 
 PREFIX = "mr-out-"
 
@@ -21,47 +18,67 @@ def _lines(data: bytes) -> list[bytes]:
 
 
 class Output:
-    def __init__(self, folder: Path, workload: Workload) -> None:
+    """It is told each change of a file, and reads none itself."""
+
+    def __init__(self, workload: Workload) -> None:
         self.names = [f"{PREFIX}{number}" for number in range(workload.reducers)]
-        self.shares: list[list[bytes]] = [[] for _ in self.names]
+        self.keys: dict[str, list[bytes]] = {name: [] for name in self.names}
         for key in sorted(workload.results):
-            self.shares[ihash(key) % workload.reducers].append(key)
-        self._folder = folder
+            self.keys[self.names[workload.reducer_of[key]]].append(key)
+        self.files: dict[str, bytes] = {}
+        self.appeared: set[str] = set()  # Even if they are gone again.
         self._results = workload.results
-        self._keys = dict(zip(self.names, self.shares, strict=True))
         self._expected = {
             name: Counter(line for key in keys for line in self._lines_of(key))
-            for name, keys in self._keys.items()
+            for name, keys in self.keys.items()
         }
-        self._right: dict[str, bool] = {}  # What each file was when it last changed.
+        self._right: set[str] = set()
 
-    def refresh(self, name: str) -> None:
-        """Looks again at one file. Cheap to call for each of many writes."""
-        self._right.pop(name, None)
+    def update(self, name: str, contents: bytes | None) -> None:
+        """`contents` is None if the file is gone."""
+        self._right.discard(name)
+        self.files.pop(name, None)
+        if contents is not None:
+            self.files[name] = contents
+            self.appeared.add(name)
+            if self._read(name) == self._expected.get(name):
+                self._right.add(name)
 
     @property
     def complete(self) -> bool:
-        return all(map(self.is_right, self.names))
+        return len(self._right) == len(self.names)
 
     def is_right(self, name: str) -> bool:
-        if name not in self._right:
-            self._right[name] = self._read(name) == self._expected[name]
-        return self._right[name]
+        return name in self._right
 
     def missing(self) -> list[str]:
-        return [name for name in self.names if not _is_regular(self._folder / name)]
+        return [name for name in self.names if name not in self.files]
 
     def surplus_files(self) -> list[str]:
         """Numbered outputs that no reduce task of this job should write."""
-        found = {path.name for path in self._folder.glob(f"{PREFIX}*")} - set(self.names)
+        found = self.files.keys() - self.names
         return sorted(name for name in found if name.removeprefix(PREFIX).isdecimal())
 
-    def difference(self, names: Iterable[str] | None = None) -> Failure | None:
+    def placement(self) -> dict[bytes, int] | None:
+        """If the output is right but for which file each key is in, says which that is."""
+        found = [self._read(name) or Counter() for name in self.names]
+        if self.missing() or sum(found, Counter()) != sum(self._expected.values(), Counter()):
+            return None
+        texts = [b"\n" + self.files[name] for name in self.names]
+        placement = {
+            key: number
+            for number, text in enumerate(texts)
+            for key, result in self._results.items()
+            if b"\n%s %s\n" % (key, result) in text
+        }
+        return placement if len(placement) == len(self._results) else None
+
+    def difference(self) -> Failure | None:
         """Says what is wrong with those of the files that exist, most telling symptom first."""
-        found = {n: lines for n in names or self.names if (lines := self._read(n)) is not None}
-        wrong = [name for name, lines in found.items() if lines != self._expected[name]]
+        wrong = [name for name in self.names if name in self.files and name not in self._right]
         if not wrong:
             return None
+        found = {name: lines for name in self.names if (lines := self._read(name)) is not None}
         if len(found) > 1 and not any(found.values()):
             return Failure(Cause.EMPTY_OUTPUT, f"Every output file is empty: {some(found)}.")
         surplus = {name: found[name] - self._expected[name] for name in wrong}
@@ -73,7 +90,7 @@ class Output:
         return self._difference_in(wrong[0], found[wrong[0]])
 
     def _difference_in(self, name: str, found: Counter[bytes]) -> Failure:
-        expected, keys = self._expected[name], self._keys[name]
+        expected, keys = self._expected[name], self.keys[name]
         surplus = found - expected
         missing, doubled, changed = [], [], []
         for key in keys:
@@ -112,25 +129,7 @@ class Output:
         return _lines(b"%s %s\n" % (key, self._results[key]))
 
     def _read(self, name: str) -> Counter[bytes] | None:
-        path = self._folder / name
-        # Enough to show that a file is too long, without reading all of a huge one.
-        enough = 4 * sum(len(line) * n for line, n in self._expected[name].items()) + (1 << 16)
-        try:
-            # We are outside the sandbox, and would show what a link leads to.
-            with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:  # noqa: PTH123
-                regular = stat.S_ISREG(os.fstat(file.fileno()).st_mode)
-                return Counter(_lines(file.read(enough))) if regular else None
-        except OSError as error:
-            if error.errno in (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EIO):
-                raise  # Ours, and not the submission's.
-            return None
-
-
-def _is_regular(path: Path) -> bool:
-    try:
-        return stat.S_ISREG(path.lstat().st_mode)
-    except OSError:
-        return False
+        return Counter(_lines(self.files[name])) if name in self.files else None
 
 
 def _keys(keys: Iterable[bytes]) -> str:

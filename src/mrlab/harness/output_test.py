@@ -26,16 +26,25 @@ def test_ihash():
         (b"a 1\nc 2\n3\n\n", Cause.STRAY_LINES),
     ],
 )
-def test_each_symptom_is_named(tmp_path, first, cause):
-    (tmp_path / "mr-out-0").write_bytes(first)
-    (tmp_path / "mr-out-1").write_bytes(b"b 4\n")
-    output = Output(tmp_path, WORKLOAD)
+def test_each_symptom_is_named(first, cause):
+    output = Output(WORKLOAD)
+    output.update("mr-out-0", first)
+    output.update("mr-out-1", b"b 4\n")
     assert output.complete == (cause is None)
     assert getattr(output.difference(), "cause", None) == cause
 
 
-def test_no_output_is_never_complete(tmp_path):
-    assert not Output(tmp_path, workloads.Workload({}, {}, reducers=1)).complete
+def test_no_output_is_never_complete():
+    assert not Output(workloads.Workload({}, {}, reducers=1)).complete
+
+
+def test_another_hash_is_recognised_only_if_the_lines_are_right():
+    output = Output(WORKLOAD)
+    output.update("mr-out-0", b"b 4\nc 2\n3\n")
+    output.update("mr-out-1", b"a 1\n")
+    assert output.placement() == {b"b": 0, b"c": 0, b"a": 1}
+    output.update("mr-out-1", b"a 7\n")
+    assert output.placement() is None
 
 
 def test_the_seed_fixes_a_workload():

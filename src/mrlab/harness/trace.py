@@ -1,13 +1,42 @@
-"""All that is worth keeping of a job once its processes are gone."""
+"""A job's history in words, for people. No verdict depends on it."""
 
-import re
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
-from mrlab.harness.events import Event, EventLog
+from mrlab.base.causes import Failure
+from mrlab.base.text import printable, quote, shorten
+from mrlab.harness import events
+from mrlab.harness.actors import Actor, Attempt
+from mrlab.harness.events import Event
+from mrlab.harness.history import FAULTS, History
+from mrlab.harness.rules.exits import manner
 
-if TYPE_CHECKING:
-    from mrlab.harness.job import Job
+MOST_LINES = 20_000
+# Each kind of step, as it is being done and when it has been done.
+VERBS = {
+    "list": ("lists", "listed"),
+    "read": ("opens", "opened"),
+    "create": ("creates", "created"),
+    "write": ("writes to", "wrote to"),
+    "remove": ("removes", "removed"),
+    "mkdir": ("makes the folder", "made the folder"),
+}
+
+
+@dataclass(frozen=True)
+class Line:
+    seconds: float
+    actor: str  # "worker 2", "the coordinator", "the grader", or a file's name.
+    kind: str  # start, exit, map, reduce, file, commit, request, reply, print, fault, kill, output.
+    text: str  # Completes a sentence that starts with the actor.
+    notable: bool  # Whether it belongs in the few lines that explain a failure.
+    detail: str = ""  # A whole message, as JSON where it can be decoded.
+    place: str = ""  # The student's line, as "worker.cc:41".
+
+    def __str__(self) -> str:
+        return f"{self.seconds:7.3f} s  {self.actor} {self.text}"
 
 
 @dataclass(frozen=True)
@@ -23,49 +52,234 @@ class Span:
 
 @dataclass
 class Trace:
-    log: EventLog = field(default_factory=EventLog)
+    lines: list[Line] = field(default_factory=list)
     spans: list[Span] = field(default_factory=list)
     printed: dict[str, str] = field(default_factory=dict)  # By process, in the order of starting.
     seconds: float = 0
+    culprit: Line | None = None  # What broke the rule, or the moment by which something was due.
 
-    @staticmethod
-    def of(job: "Job") -> "Trace":
-        end = job.log.closed_at or job.log.now()
-        holds = [held for trap in job.tasks.traps for held in trap.caught]
-        spans = []
-        limits = {worker: min(worker.ended_at or end, end) for worker in job.workers}
-        for attempt in sorted(job.tasks.all_attempts(), key=lambda a: -a.started_at):
-            worker, task = attempt.worker, attempt.task
-            limit = max(limits[worker], attempt.started_at)
-            limits[worker] = attempt.started_at  # Its attempt before this one ended by now.
-            own = [
+    def story(self, length: int = 10) -> list[Line]:
+        """The last notable lines, and the last faults even if they lie further back."""
+        end = self.lines.index(self.culprit) + 1 if self.culprit else len(self.lines)
+        notable = [line for line in self.lines[:end] if line.notable or line is self.culprit]
+        calls = [line for line in notable if line.kind in ("request", "reply")]
+        notable = [line for line in notable if line not in calls[:-2]]
+        faults = [line for line in notable[:-length] if line.kind in ("fault", "kill")]
+        return faults[-4:] + notable[-length:]
+
+    def told(self) -> list[str]:
+        """The story, with a mark on the line that broke the rule."""
+        return [f"{'>' if line is self.culprit else ' '}{line}" for line in self.story()]
+
+
+def trace_of(
+    history: History,
+    end: float,
+    prints: Sequence[Event] = (),
+    failure: Failure | None = None,
+    places: Mapping[bytes, Sequence[str]] | None = None,
+    last_sites: Mapping[int, bytes] | None = None,
+) -> Trace:
+    teller = Teller(history, places or {})
+    trace = Trace(seconds=end, spans=_spans(history, end))
+    trace.printed = {actor.name: history.printed.get(actor.number, "") for actor in history.actors}
+    for at, event in enumerate(history.events):
+        is_culprit = failure is not None and failure.event == at
+        if (len(trace.lines) < MOST_LINES or is_culprit) and (line := teller.tell(event)):
+            trace.lines.append(line)
+            trace.culprit = line if is_culprit else trace.culprit
+    for event in prints:
+        name = history.actors[event.process].name
+        for text in event.data.decode(errors="replace").splitlines()[-20:]:
+            said = f"prints: {shorten(printable(text.expandtabs()), 300)}"
+            trace.lines.append(Line(event.seconds, name, "print", said, False))
+    trace.lines.sort(key=lambda line: (line.seconds, line.kind != "print"))
+    if failure and not trace.culprit and trace.lines:
+        trace.culprit = teller.tell_absence(failure, end, last_sites or {})
+        trace.lines.append(trace.culprit)
+    return trace
+
+
+class Teller:
+    """Puts events into words. It needs to be given them in order."""
+
+    def __init__(self, history: History, places: Mapping[bytes, Sequence[str]]) -> None:
+        self._history = history
+        self._places = places
+        self._calls: dict[int, Event] = {}  # Each process's last step of that kind.
+        self._faults_at = Counter(
+            (e.process, e.number, e.seconds) for e in history.events if e.kind in FAULTS
+        )
+
+    def tell(self, event: Event) -> Line | None:
+        actor = self._history.actors[event.process] if event.process >= 0 else None
+        place = self._place(event.site)
+        if event.kind == "output":
+            name = printable(os.fsdecode(event.name))
+            text = "is gone" if event.size < 0 else f"now has {event.size} bytes"
+            return Line(event.seconds, name, "output", text, True)
+        if event.kind == "start":
+            return Line(
+                event.seconds, self._history.actors[event.number].name, "start", "is started", False
+            )
+        if event.kind == "note":
+            subject, _, text = event.name.decode().partition(": ")
+            return Line(event.seconds, subject, "fault", text, True)
+        if actor is None:
+            return Line(
+                event.seconds, "the job", "exit", f"passes the limit of {event.name.decode()}", True
+            )
+        if event.kind in ("request", "reply"):
+            return self._message(actor, event)
+        if not (told := self._deed(actor, event) or self._fault(actor, event)):
+            return None
+        kind, text, notable = told
+        return Line(event.seconds, actor.name, kind, text, notable, place=place)
+
+    def tell_absence(self, failure: Failure, end: float, last_sites: Mapping[int, bytes]) -> Line:
+        if failure.process is None:
+            return Line(end, "the grader", "verdict", "ends the test here", True)
+        place = self._place(last_sites.get(failure.process, b""))
+        text = (
+            f"has not done what it should have by now{f'. It was last at {place}' if place else ''}"
+        )
+        return Line(
+            end, self._history.actors[failure.process].name, "verdict", text, True, place=place
+        )
+
+    def _place(self, site: bytes) -> str:
+        """A line in a header is often that of a small helper, which says less than its caller."""
+        places = self._places.get(site) or [""]
+        return next((place for place in places if ".c" in place), places[0])
+
+    def _at(self, site: bytes) -> str:
+        return f" at {place}" if (place := self._place(site)) else ""
+
+    def _message(self, caller: Actor, message: Event) -> Line:
+        text, whole = events.decode(message)
+        if message.kind == "reply":
+            return Line(
+                message.seconds,
+                caller.name,
+                "reply",
+                f"is told {text}",
+                text.startswith("error"),
+                whole,
+            )
+        step = self._calls.pop(caller.number, None)
+        is_report = step is not None and _attempt_with(self._history, step) is not None
+        times = f", the last of {message.size} calls" if message.size > 1 else ""
+        place = self._place(step.site) if step else ""
+        return Line(
+            message.seconds, caller.name, "request", f"calls {text}{times}", is_report, whole, place
+        )
+
+    def _deed(self, actor: Actor, event: Event) -> tuple[str, str, bool] | None:
+        if event.kind == "call":
+            self._calls[actor.number] = event
+        elif event.kind in ("map", "reduce"):
+            attempt = _attempt_with(self._history, event)
+            if attempt and attempt.steps[0] is event:
+                return (
+                    event.kind,
+                    f"{'repeats' if attempt.number > 1 else 'starts'} {attempt.task}",
+                    True,
+                )
+            if event.kind == "reduce":
+                return "file", f"reduces the key {quote(event.name)}", False
+        elif event.kind == "renamed":
+            return "commit", f"has committed {_file(event.name)}", False
+        elif event.kind in VERBS or event.kind == "rename":
+            return "file", _step(event, 0), False
+        elif event.kind == "exit" and not actor.killed:
+            if actor.doomed:
+                return "kill", "dies half way through a write", True
+            crashed = event.number < 0
+            where = self._at(event.site) if crashed else ""
+            return "kill" if crashed else "exit", manner(event.number) + where, True
+        elif event.kind in ("loop", "limit"):
+            return "kill", f"is stopped{self._at(event.site)}", True
+        return None
+
+    def _fault(self, actor: Actor, fault: Event) -> tuple[str, str, bool] | None:
+        step = actor.steps[fault.number] if 0 <= fault.number < len(actor.steps) else None
+        at = self._at(fault.site)
+        # A hold that ends at once is only how the grader gets at a step.
+        moment = fault.process, fault.number, fault.seconds
+        if fault.kind in ("hold", "release") and self._faults_at[moment] > 1:
+            return None
+        if fault.kind == "release":
+            return "fault", "goes on", True
+        if fault.kind == "doom":
+            return "fault", "is to die in its next write", True
+        if fault.kind == "fail" and step:
+            what = (
+                "gets an exception from the app"
+                if step.kind in events.APP_STEPS
+                else "finds the disk full"
+            )
+            return "fault", f"{what}{at}, as it {_step(step, 0)}", True
+        if fault.kind == "hold" and step:
+            return "fault", f"is held{at}, just before it {_step(step, 0)}", True
+        if fault.kind == "kill":
+            earlier = actor.steps[: max(fault.number, 0)]
+            done = next((e for e in reversed(earlier) if e.kind not in ("mapped", "renamed")), None)
+            return "kill", f"is killed{at}{f', after it {_step(done, 1)}' if done else ''}", True
+        return None
+
+
+def _file(name: bytes) -> str:
+    return shorten(printable(os.fsdecode(name.rpartition(b"/job/")[2])), 60).replace("\n", "\\n")
+
+
+def _step(step: Event, tense: int) -> str:
+    """`tense` is 0 for "removes mr-0-1", and 1 for "removed mr-0-1"."""
+    name = _file(step.name)
+    match step.kind:
+        case "map":
+            return f"{('maps', 'began to map')[tense]} {name}"
+        case "mapped":
+            return "returns from the app's map"
+        case "reduce":
+            return f"{('reduces', 'reduced')[tense]} the key {quote(step.name)}"
+        case "call":
+            return f"{('calls', 'called')[tense]} the coordinator"
+        case "rename":
+            return f"{('renames', 'renamed')[tense]} {_file(step.data) or 'a file'} to {name}"
+        case "renamed":
+            return f"continues after its rename to {name}"
+    return f"{VERBS[step.kind][tense]} {name or 'a folder'}"
+
+
+def _attempt_with(history: History, step: Event) -> Attempt | None:
+    attempts = history.actors[step.process].attempts
+    return next(
+        (a for a in attempts if a.steps[0].number <= step.number <= a.steps[-1].number), None
+    )
+
+
+def _spans(history: History, end: float) -> list[Span]:
+    spans = []
+    for worker in history.workers:
+        own = [e for e in history.events if e.process == worker.number]
+        stops = [e.seconds for e in own if e.kind in ("release", "doom", "fail", "exit")]
+        limits = [*(a.started_at for a in worker.attempts[1:]), min(worker.ended_at or end, end)]
+        for attempt, limit in zip(worker.attempts, limits, strict=False):
+            start, limit = attempt.started_at, max(limit, attempt.started_at)
+            holds = [
                 Span(
                     worker.name,
                     "hold",
-                    f"held {h.point.value}",
-                    min(h.since, limit),
-                    min(h.until or limit, limit),
+                    "held",
+                    e.seconds,
+                    min([limit, *(s for s in stops if s >= e.seconds)]),
                 )
-                for h in holds
-                if h.attempt is attempt
+                for e in own
+                if e.kind == "hold"
+                and attempt.steps[0].number <= e.number <= attempt.steps[-1].number
+                and e.seconds <= limit
             ]
-            stop = max([min(attempt.reported_at or limit, limit), *(span.end for span in own)])
-            spans += [
-                Span(
-                    worker.name,
-                    task.phase,
-                    str(task).removeprefix("the "),
-                    attempt.started_at,
-                    stop,
-                ),
-                *own,
-            ]
-        printed = {actor.name: actor.process.output for actor in job.actors}
-        return Trace(job.log, sorted(spans, key=lambda span: span.start), printed, end)
-
-    def culprit(self, seen: str) -> Event | None:
-        """The last deed of the first process or file that a failure names, or else of anyone."""
-        deeds = [event for event in self.log.events if event.notable and event.kind != "request"]
-        named = re.search(r"worker \d+|the coordinator|mr-out-\d+", seen.lower())
-        own = [event for event in deeds if named and event.actor == named[0]]
-        return (own or deeds)[-1] if deeds else None
+            stop = max([min(attempt.reported_at or limit, limit), *(hold.end for hold in holds)])
+            label = str(attempt.task).removeprefix("the ")
+            spans += [Span(worker.name, attempt.task.phase, label, start, stop), *holds]
+    return sorted(spans, key=lambda span: span.start)

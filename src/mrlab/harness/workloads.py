@@ -5,14 +5,17 @@ import string
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from pathlib import Path
 from random import Random
 
 from mrlab.base.paths import APPS
+from mrlab.harness.events import Event
 
 Pair = tuple[bytes, bytes]
 
 
+@lru_cache(maxsize=1 << 13)
 def ihash(key: bytes) -> int:
     """Rule 2's hash, written apart from the kit's so that each checks the other."""
     value = 2166136261
@@ -28,6 +31,28 @@ class Workload:
     reducers: int
     app: Path | None = None  # Or else the probe's own pairs app.
     arguments: Sequence[str] = ()  # The command line's files, if it names one more than once.
+    placement: Mapping[bytes, int] | None = None  # Each key's reducer, if not by rule 2's hash.
+
+    @cached_property
+    def reducer_of(self) -> Mapping[bytes, int]:
+        return self.placement or {key: ihash(key) % self.reducers for key in self.results}
+
+    @property
+    def shape(self) -> tuple[int, frozenset[bytes]]:
+        """All that decides which reducer a key goes to."""
+        return self.reducers, frozenset(self.results)
+
+    def find_key(self, step: Event) -> bytes | None:
+        """A reduce step has only the start of its key, with the key's length and hash."""
+        return self._keys.get((step.name, step.size, step.data))
+
+    @cached_property
+    def _keys(self) -> dict[tuple[bytes, int, bytes], bytes]:
+        return {(key[:64], len(key), b"%d" % ihash(key)): key for key in self.results}
+
+
+# Where a submission with another hash puts the keys, for each shape of workload.
+Placements = dict[tuple[int, frozenset[bytes]], Mapping[bytes, int]]
 
 
 def from_pairs(files: Mapping[str, Iterable[Pair]], reducers: int) -> Workload:

@@ -7,8 +7,7 @@ import shutil
 import pytest
 
 from mrlab.base.paths import MUTANTS
-from mrlab.harness.events import Event, EventLog
-from mrlab.harness.trace import Span, Trace
+from mrlab.harness.trace import Line, Span, Trace
 from mrlab.report import html
 
 pytestmark = pytest.mark.slow
@@ -68,7 +67,7 @@ def test_a_failure_is_shown_and_can_be_explored_by_keyboard(browser, find, grade
 
 
 def test_what_a_submission_says_stays_text(browser, find, tmp_path):
-    log = EventLog([Event(0.1, "worker 1", "request", HOSTILE, True, HOSTILE)])
+    log = [Line(0.1, "worker 1", "request", HOSTILE, True, HOSTILE)]
     trace = Trace(log, [Span("worker 1", "map", HOSTILE, 0, 1)], {"worker 1": HOSTILE}, 1)
     browser.get(html.write_run(tmp_path / "page.html", HOSTILE, trace).as_uri())
     assert (
@@ -87,9 +86,9 @@ def test_twenty_thousand_events_make_a_small_page(browser, find, tmp_path):
     from selenium.webdriver import Keys
 
     workers = [f"worker {number}" for number in range(8)]
-    events = [Event(n / 1000, workers[n % 8], "request", f"calls {n}", True) for n in range(20_000)]
+    events = [Line(n / 1000, workers[n % 8], "request", f"calls {n}", True) for n in range(20_000)]
     spans = [Span(e.actor, "map", "map of x", e.seconds, e.seconds + 0.004) for e in events]
-    trace = Trace(EventLog(events), spans, dict.fromkeys(workers, ""), 21)
+    trace = Trace(events, spans, dict.fromkeys(workers, ""), 21)
     browser.get(html.write_run(tmp_path / "page.html", "large", trace).as_uri())
     find("#events").send_keys("++", Keys.END)
     assert find("#rows [aria-selected=true]").text.endswith("calls 19999")

@@ -37,13 +37,25 @@ def list_tests(tests: Iterable[Scenario]) -> None:
 class Narrator:
     """Prints each result as it comes, and explains each cause once."""
 
-    def __init__(self, options: str, quiet: bool = False) -> None:
+    def __init__(self, options: str, quiet: bool = False, with_story: bool = True) -> None:
         self._options = options  # What the command line needs to pick this submission.
         self._quiet = quiet
-        self._explained: dict[Cause, str] = {}
+        self._with_story = with_story
+        self._explained: dict[tuple[Cause, str], str] = {}
+        self._said_why_live = False
 
     def result(self, result: Result) -> None:
         title = f"--- {result.scenario.name} test:"
+        if result.live_because and not self._said_why_live:
+            self._said_why_live = True
+            say(
+                f"Your code uses {result.live_because}, which the simulator cannot follow. That is"
+                " allowed: the tests run live instead, with fewer schedules and no --replay.",
+                "yellow",
+            )
+        if result.unrepeatable:
+            say(f"In {result.scenario.name}, one live run failed and the next passed:", "yellow")
+            say(result.unrepeatable, "yellow", indent=4)
         if result.failure is None:
             if result.status == "skipped" and not self._quiet:
                 say(f"{title} SKIPPED   {result.skipped_because}", "yellow")
@@ -52,20 +64,22 @@ class Narrator:
             return
         failure = result.failure
         rule = f"rule {result.rule}, " if result.rule else ""
-        if first := self._explained.get(failure.cause):
+        # One symptom under two rules is often two bugs, and each gets its own explanation.
+        kind = (failure.cause, "" if failure.cause in UNFINISHED else str(result.rule))
+        if first := self._explained.get(kind):
             if failure.cause not in UNFINISHED:
                 say(f"{title} FAIL   ({rule}{failure.cause.label}, as in {first})", "red")
                 say(failure.seen, indent=4)
             return
-        self._explained[failure.cause] = result.scenario.name
+        self._explained[kind] = result.scenario.name
         say(f"{title} FAIL   ({rule}{failure.cause.label})", "bold red")
         say(failure.seen, "bold", indent=4)
         if failure.excerpt:
             say(textwrap.indent(failure.excerpt, "| ", lambda _: True), indent=6)
         if failure.cause not in UNFINISHED:
             say(f"The test: {result.scenario.summary}", "dim", indent=4)
-            for event in result.trace.log.story():
-                say(str(event), "dim", indent=5)
+            for line in result.trace.told() if self._with_story else ():
+                say(line, "bold" if line.startswith(">") else "dim", indent=4)
         say(result.question, "cyan", indent=4)
         files = f"      Files: {os.path.relpath(result.kept)}" if result.kept else ""
         say(f"Again: {result.command(self._options)}{files}", indent=4)
@@ -83,7 +97,9 @@ class Narrator:
             say(f"Of {len(report.seeds)} seeds, these failed: {failed}")
         say(f"Timeline: {os.path.relpath(page)}")
         sandbox = "" if report.isolation == "none" else f", isolated by {report.isolation}"
-        say(f"Score: {report.score} of {report.max_score}, in {seconds:.1f} s{sandbox}")
+        played = plural(sum(result.schedules for result in report.results), "schedule")
+        took = f"in {seconds:.1f} s, with {played}{sandbox}"
+        say(f"Score: {report.score} of {report.max_score}, {took}")
         if causes or report.score < report.max_score:
             say("*** FAILED SOME TESTS", "bold red")
         else:

@@ -30,6 +30,10 @@ def write_grades(file: Path | None, name: str, report: Report, options: str) -> 
     return _write(file, name, heading, [_test(result, options) for result in report.results])
 
 
+def write_result(file: Path | None, name: str, result: Result, options: str) -> Path:
+    return _write(file, name, "one run, with no score", [_test(result, options)])
+
+
 def write_run(file: Path | None, name: str, trace: Trace) -> Path:
     test: dict[str, object] = {
         "name": "the job",
@@ -48,8 +52,8 @@ def _test(result: Result, options: str) -> dict[str, object]:
         **_timeline(result.trace, KEPT_OUTPUT["failed" if failure else "other"]),
     }
     if failure:
-        culprit = result.trace.culprit(failure.seen)
-        test["culprit"] = result.trace.log.events.index(culprit) if culprit else None
+        culprit = result.trace.culprit
+        test["culprit"] = result.trace.lines.index(culprit) if culprit else None
         test["seen"], test["excerpt"] = printable(failure.seen), failure.excerpt
         test["question"], test["again"] = result.question, result.command(options)
     return test
@@ -59,8 +63,7 @@ def _timeline(trace: Trace, kept: int) -> dict[str, object]:
     return {
         "end": round(trace.seconds, 6),
         "events": [
-            [round(e.seconds, 6), e.actor, e.kind, e.text, e.notable, e.detail]
-            for e in trace.log.events
+            [round(e.seconds, 6), e.actor, e.kind, e.text, e.notable, e.detail] for e in trace.lines
         ],
         "spans": [
             [round(s.start, 6), round(s.end, 6), s.actor, s.kind, s.label] for s in trace.spans

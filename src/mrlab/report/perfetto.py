@@ -12,7 +12,7 @@ def write(file: Path, traces: Mapping[str, Trace]) -> None:
     records = []
     first_track = 1
     for number, (name, trace) in enumerate(traces.items(), 1):
-        actors = dict.fromkeys([*trace.printed, *(event.actor for event in trace.log.events)])
+        actors = dict.fromkeys([*trace.printed, *(event.actor for event in trace.lines)])
         tracks = {actor: track for track, actor in enumerate(actors, len(traces) + first_track)}
         first_track += len(tracks)
         records += [record | {"pid": number} for record in _records(name, trace, tracks)]
@@ -27,7 +27,7 @@ def _records(name: str, trace: Trace, tracks: Mapping[str, int]) -> Iterator[dic
         start, end = _microseconds(span.start), _microseconds(span.end)
         place = {"tid": tracks[span.actor], "ts": start, "dur": end - start}
         yield {"ph": "X", "name": span.label, "cat": span.kind, **place}
-    for event in trace.log.events:
+    for event in trace.lines:
         place = {"tid": tracks[event.actor], "ts": _microseconds(event.seconds)}
         arguments = {"message": event.detail} if event.detail else {}
         yield {

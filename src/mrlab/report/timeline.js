@@ -117,7 +117,7 @@ function draw() {
   }
   let free = 0;
   for (const event of view.events) {
-    const kind = event.text === "is killed" ? "kill" : event.kind;
+    const kind = event.kind;
     const ownMark = kind !== "fault" || laneOf(event.actor) === view.lanes.length - 1;
     if (MARKS[kind] && ownMark) paths[kind] = `${paths[kind] ?? ""}M${x(event.time)} ${y(event.actor)}${MARKS[kind]}`;
     if (x(event.time) > free && x(event.time) < width - 50) {

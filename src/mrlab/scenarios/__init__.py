@@ -8,19 +8,21 @@ from mrlab.scenarios import (
     classic,
     conduct,
     crashes,
+    history,
     inputs,
     lost_files,
     messages,
     sanitizers,
     stragglers,
+    sweep,
 )
 from mrlab.scenarios.definition import Scenario
 
+MODULES = (
+    classic, inputs, crashes, stragglers, lost_files, messages, conduct, sweep, history, sanitizers,
+)  # fmt: skip
 ALL = [
-    value
-    for module in (classic, inputs, crashes, stragglers, lost_files, messages, conduct, sanitizers)
-    for value in vars(module).values()
-    if isinstance(value, Scenario)
+    value for module in MODULES for value in vars(module).values() if isinstance(value, Scenario)
 ]
 
 

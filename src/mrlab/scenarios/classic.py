@@ -5,16 +5,16 @@ from mrlab.harness import workloads
 from mrlab.harness.actors import Phase
 from mrlab.harness.job import Job
 from mrlab.scenarios.definition import scenario
-from mrlab.scenarios.steps import answered, run_undisturbed
+from mrlab.scenarios.steps import a_long_time, answered, run_undisturbed
 
 
-@scenario("classic", rules=[1, 2, 3], points=8)
+@scenario("classic", rules=[1, 2, 3], points=8, orders=2)
 async def wc(job: Job) -> None:
     """Three workers count the words of eight books."""
     await run_undisturbed(job, workloads.word_count(job.rng))
 
 
-@scenario("classic", rules=[1, 2, 3], points=4)
+@scenario("classic", rules=[1, 2, 3], points=4, orders=2)
 async def indexer(job: Job) -> None:
     """Two workers list the books that hold each word."""
     await run_undisturbed(job, workloads.index(job.rng), workers=2)
@@ -22,7 +22,7 @@ async def indexer(job: Job) -> None:
 
 async def two_at_once(job: Job, phase: Phase) -> None:
     job.start(maps=8, reducers=10)
-    job.tasks.forbid_early_repeats = True
+    job.terms.forbid_early_repeats = True
     trap = job.hold_all(phase)
     job.start_workers(2)
     first = await trap
@@ -53,11 +53,11 @@ async def job_count(job: Job) -> None:
     May a reduce start once every map has been given out, or only once every map is done?
     """
     job.start(maps=8, reducers=10)
-    job.tasks.forbid_early_repeats = True
+    job.terms.forbid_early_repeats = True
     trap = job.hold("map")
     job.start_workers(3)
     slow = await trap
-    await job.let_pass(1.2)
+    await job.let_pass(a_long_time(job, 0.7 * job.task_timeout))
     (newcomer,) = job.start_workers(1)  # It asks at once, however long the others sleep.
     await answered(job, newcomer)
     slow.release()
@@ -71,7 +71,7 @@ async def early_exit(job: Job) -> None:
     trap = job.hold(job.tasks.reduces[-1])
     job.start_workers(3)
     slow = await trap
-    await job.let_pass(1.2)
+    await job.let_pass(a_long_time(job, 0.7 * job.task_timeout))
     slow.release()
     await job.finish()
 

@@ -1,10 +1,10 @@
 """Workers that die, each at an exact point."""
 
-from mrlab.harness import workloads
-from mrlab.harness.actors import Phase, Point
+from mrlab.harness.actors import Phase
 from mrlab.harness.job import Job
+from mrlab.harness.traps import Point
 from mrlab.scenarios.definition import scenario
-from mrlab.scenarios.steps import PHASES, hold_at_commit, start_in_a_hurry
+from mrlab.scenarios.steps import PHASES, hold_at_commit, kill_again_and_again
 
 
 async def kill_in_each_phase(job: Job, point: Point, in_write: bool = False) -> None:
@@ -18,7 +18,7 @@ async def kill_in_each_phase(job: Job, point: Point, in_write: bool = False) -> 
     await job.finish()
 
 
-@scenario("faults", rules=[9, 5, 6])
+@scenario("faults", rules=[9, 5])
 async def kill_in_task(job: Job) -> None:
     """A worker is killed inside the app's map, and another inside its reduce.
 
@@ -27,7 +27,7 @@ async def kill_in_task(job: Job) -> None:
     await kill_in_each_phase(job, Point.START)
 
 
-@scenario("faults", rules=[9, 5, 6])
+@scenario("faults", rules=[9, 5])
 async def kill_in_write(job: Job) -> None:
     """In each phase, a worker dies with a file half written.
 
@@ -44,7 +44,7 @@ async def kill_at_commit(job: Job, point: Point) -> None:
     await job.finish()
 
 
-@scenario("faults", rules=[9, 5, 6])
+@scenario("faults", rules=[9, 5])
 async def kill_before_rename(job: Job) -> None:
     """In each phase, a worker is killed just before it renames its first file.
 
@@ -53,7 +53,7 @@ async def kill_before_rename(job: Job) -> None:
     await kill_at_commit(job, Point.RENAME)
 
 
-@scenario("faults", rules=[9, 5, 6])
+@scenario("faults", rules=[9, 5])
 async def kill_after_rename(job: Job) -> None:
     """In each phase, a worker is killed just after it renames its first file.
 
@@ -62,7 +62,7 @@ async def kill_after_rename(job: Job) -> None:
     await kill_at_commit(job, Point.RENAMED)
 
 
-@scenario("faults", rules=[9, 5, 6])
+@scenario("faults", rules=[9, 5])
 async def kill_before_report(job: Job) -> None:
     """In each phase, a worker finishes its task and is killed before it can say so.
 
@@ -71,16 +71,10 @@ async def kill_before_report(job: Job) -> None:
     await kill_in_each_phase(job, Point.REPORT)
 
 
-async def kill_again_and_again(job: Job, phase: Phase) -> None:
-    start_in_a_hurry(job, workloads.plain(job.rng, maps=1, reducers=1))
-    deaths = 5
-    trap = job.hold(phase, most=deaths)
-    job.start_workers(2)
-    for death in range(1, deaths + 1):
-        victim = await trap.catch(death)
-        if death < deaths:
-            job.start_workers(1)
-        await victim.kill()
+async def keep_dying(job: Job, phase: Phase) -> None:
+    job.start(maps=1, reducers=1, timeouts_expire=True)
+    job.start_workers(1)
+    await kill_again_and_again(job, phase, deaths=5)
     await job.finish()
 
 
@@ -90,7 +84,7 @@ async def map_keeps_dying(job: Job) -> None:
 
     Is there a limit to how often a task is given out?
     """
-    await kill_again_and_again(job, "map")
+    await keep_dying(job, "map")
 
 
 @scenario("faults", rules=[5], points=1)
@@ -99,10 +93,10 @@ async def reduce_keeps_dying(job: Job) -> None:
 
     Is there a limit to how often a task is given out?
     """
-    await kill_again_and_again(job, "reduce")
+    await keep_dying(job, "reduce")
 
 
-@scenario("faults", rules=[9, 5, 6])
+@scenario("faults", rules=[9, 5])
 async def kill_everyone(job: Job) -> None:
     """In each phase, every worker is killed, and new ones come only after the timeout.
 

@@ -1,11 +1,17 @@
 """A test of the grader is a scenario: a short story told to a Job, and a few facts about it."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from mrlab.harness.history import History
 from mrlab.harness.job import Job
+from mrlab.harness.schedule import Fault
+from mrlab.harness.stage import Story
 
-Story = Callable[[Job], Awaitable[None]]
+Faults = tuple[Fault, ...]
+Teller = Callable[[Job], Story]
+# Gets the faults of a run that passed, and what happened in it. Gives those to try next.
+Planner = Callable[[Faults, History], Iterable[Faults]]
 
 
 @dataclass(frozen=True)
@@ -16,10 +22,18 @@ class Scenario:
     points: int
     summary: str
     question: str  # For a failure with a general symptom, which is then laid to the first rule.
-    story: Story
-    flavour: str  # How the submission is built: plain, asan or tsan.
-    sees_output: bool  # If not, a pass counts only beside a pass of wc.
+    story: Teller
+    flavour: str = "plain"  # How the submission is built: plain, asan or tsan.
+    sees_output: bool = True  # If not, a pass counts only beside a pass of wc.
+    orders: int = 3  # In how many orders of threads and processes the story is played.
+    planner: Planner | None = None  # Only a sweep has one.
     hidden: bool = False  # From students, by the rubric.
+
+
+def described(function: Callable[..., object]) -> tuple[str, str, str]:
+    """The test's name is the function's. Its docstring is the summary, and then the question."""
+    summary, _, rest = (function.__doc__ or "").partition("\n")
+    return function.__name__.replace("_", "-"), summary, " ".join(rest.split())
 
 
 def scenario(
@@ -28,14 +42,12 @@ def scenario(
     points: int = 2,
     flavour: str = "plain",
     sees_output: bool = True,
-) -> Callable[[Story], Scenario]:
-    """Names the test after the function, whose docstring is the summary and then the question."""
-
-    def describe(story: Story) -> Scenario:
-        summary, _, rest = (story.__doc__ or "").partition("\n")
-        name = story.__name__.replace("_", "-")
+    orders: int = 3,
+) -> Callable[[Teller], Scenario]:
+    def describe(story: Teller) -> Scenario:
+        name, summary, question = described(story)
         return Scenario(
-            name, group, rules, points, summary, " ".join(rest.split()), story, flavour, sees_output
+            name, group, rules, points, summary, question, story, flavour, sees_output, orders
         )
 
     return describe

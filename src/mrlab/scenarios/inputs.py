@@ -18,7 +18,7 @@ async def one_of_each(job: Job) -> None:
     await run_undisturbed(job, workloads.plain(job.rng, maps=1, reducers=1))
 
 
-@scenario("inputs", rules=[1], points=2)
+@scenario("inputs", rules=[1], points=2, orders=2)
 async def many_tasks(job: Job) -> None:
     """More than ten inputs, and more than ten reducers.
 
@@ -95,7 +95,7 @@ async def binary_bytes(job: Job) -> None:
     await run_with_pairs(job, as_keys_and_values(texts))
 
 
-@scenario("inputs", rules=[7], points=1)
+@scenario("inputs", rules=[7], points=1, orders=1)
 async def large_records(job: Job) -> None:
     """One key and one value are very long, and one key has thousands of values.
 
@@ -132,7 +132,6 @@ async def workers_first(job: Job) -> None:
     """
     job.prepare(workloads.plain(job.rng, maps=3, reducers=3), lossy=True)
     job.start_workers(2)
-    await job.until(lambda: len(job.network.dialled) == 2)
     await job.let_pass(3 * job.rpc_timeout)
     job.start_coordinator()
     await job.finish()

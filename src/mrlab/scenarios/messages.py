@@ -3,9 +3,7 @@
 from collections.abc import Callable
 
 from mrlab.harness.actors import Phase, Worker
-from mrlab.harness.job import Job
-from mrlab.harness.network import Carrier, deliver
-from mrlab.harness.relay import Message
+from mrlab.harness.job import Carrier, Job, Message
 from mrlab.scenarios.definition import scenario
 
 
@@ -34,44 +32,44 @@ def double(message: Message) -> None:
     message.deliver()
 
 
-@scenario("network", rules=[10, 6])
+@scenario("network", rules=[10])
 async def lost_requests(job: Job) -> None:
     """A worker's first request is lost, and so is one report in each phase.
 
     What does a worker do after a call that timed out?
     """
     job.start(maps=3, reducers=3, lossy=True)
-    job.network.carry_request = at_key_moments(job, "request", "loses", lose)
+    job.carry_request = at_key_moments(job, "request", "loses", lose)
     job.start_workers(2)
     await job.finish()
 
 
-@scenario("network", rules=[10, 6])
+@scenario("network", rules=[10])
 async def lost_replies(job: Job) -> None:
     """The coordinator acts on a request and on one report in each phase, but its replies are lost.
 
     What does a worker do after a timeout, and what does the coordinator make of the repeated call?
     """
     job.start(maps=2, reducers=2, lossy=True)
-    job.network.carry_reply = at_key_moments(job, "reply", "loses", lose)
+    job.carry_reply = at_key_moments(job, "reply", "loses", lose)
     job.start_workers(1)
     await job.finish()
 
 
-@scenario("network", rules=[10, 6])
+@scenario("network", rules=[10])
 async def doubled_messages(job: Job) -> None:
     """A request, and one report in each phase, arrive twice. So do their replies.
 
     What does the second copy of a report change?
     """
     job.start(maps=2, reducers=2, lossy=True)
-    job.network.carry_request = at_key_moments(job, "request", "doubles", double)
-    job.network.carry_reply = at_key_moments(job, "reply", "doubles", double)
+    job.carry_request = at_key_moments(job, "request", "doubles", double)
+    job.carry_reply = at_key_moments(job, "reply", "doubles", double)
     job.start_workers(1)
     await job.finish()
 
 
-@scenario("network", rules=[10, 6])
+@scenario("network", rules=[10])
 async def delayed_messages(job: Job) -> None:
     """A request, a reply and a map's report are held back until the reduce phase.
 
@@ -79,12 +77,12 @@ async def delayed_messages(job: Job) -> None:
     """
     job.start(maps=1, reducers=1, lossy=True)
     late: list[Message] = []
-    job.network.carry_request = at_key_moments(job, "request", "delays", late.append)
-    job.network.carry_reply = at_key_moments(job, "reply", "delays", late.append)
+    job.carry_request = at_key_moments(job, "request", "delays", late.append)
+    job.carry_reply = at_key_moments(job, "reply", "delays", late.append)
     reducing = job.hold("reduce")
     job.start_workers(2)
     reducer = await reducing
-    job.network.carry_request = job.network.carry_reply = deliver
+    job.carry_request = job.carry_reply = None
     job.note_fault("the network", f"delivers the {len(late)} delayed messages")
     for message in late:
         message.deliver()
@@ -92,23 +90,26 @@ async def delayed_messages(job: Job) -> None:
     await job.finish()
 
 
-@scenario("network", rules=[10, 6])
+@scenario("network", rules=[10])
 async def outage(job: Job) -> None:
     """No request gets through for a dozen RPC timeouts, though the coordinator is alive.
 
     How many timeouts prove that a coordinator is gone?
     """
+    await cut_the_network(job, timeouts=13)
+
+
+async def cut_the_network(job: Job, timeouts: int) -> None:
     job.start(maps=2, reducers=2, lossy=True)
     mapping = job.hold("map")
     job.start_workers(2)
     mapper = await mapping
     lost: list[Message] = []
-    job.network.carry_request = lambda _worker, request: lost.append(request)
+    job.carry_request = lambda _worker, request: lost.append(request)
     job.note_fault("the network", "goes down")
     mapper.release()
     await job.until(lambda: lost)
-    for _ in range(13):
-        await job.let_pass(job.rpc_timeout)
-    job.network.carry_request = deliver
+    await job.let_pass(timeouts * job.rpc_timeout)
+    job.carry_request = None
     job.note_fault("the network", f"is back, having lost {len(lost)} requests")
     await job.finish()

@@ -1,10 +1,16 @@
 """Steps that several scenarios share."""
 
-from mrlab.harness.actors import Held, Phase, Point, Worker
+from mrlab.harness.actors import Phase, Worker
 from mrlab.harness.job import Job
+from mrlab.harness.traps import Held, Point
 from mrlab.harness.workloads import Workload
 
 PHASES: tuple[Phase, Phase] = ("map", "reduce")
+
+
+def a_long_time(job: Job, seconds: float) -> float:
+    """Waiting is free only in the simulator."""
+    return seconds if job.world.simulated else min(seconds / 12, 3)
 
 
 async def run_undisturbed(job: Job, workload: Workload, workers: int = 3) -> None:
@@ -14,30 +20,43 @@ async def run_undisturbed(job: Job, workload: Workload, workers: int = 3) -> Non
     await job.finish()
 
 
-def start_in_a_hurry(job: Job, workload: Workload) -> None:
-    """Starts a coordinator with a still shorter timeout, for the tests that a run ends on."""
-    job.prepare(workload, timeouts_expire=True)
-    job.task_timeout *= 0.7
-    job.start_coordinator()
-
-
 async def answered(job: Job, worker: Worker, at_most: float = 1) -> None:
     """Waits for the next reply to this worker, but not long: a coordinator may defer it."""
     before = worker.replies
-    await job.until(lambda: worker.requests or not worker.alive)
-    await job.until(lambda: worker.replies > before or not worker.alive, at_most)
+    await job.until(lambda: worker.requests or not worker.alive, stops=["request"])
+    await job.until(lambda: worker.replies > before or not worker.free, at_most, stops=["reply"])
+
+
+async def kill_again_and_again(job: Job, phase: Phase, deaths: int) -> None:
+    """Kills the next workers that start a task of this phase. Each has a successor."""
+    trap = job.hold(phase, most=deaths)
+    for death in range(1, deaths + 1):
+        await (await trap.catch(death)).kill()
+        job.start_workers(1)
 
 
 async def hold_at_commit(job: Job, phase: Phase, point: Point) -> Held:
     """Starts the job's only worker, and holds it at a rename in its second task of `phase`.
 
-    Its first task shows whether it renames at all. If not, its report is the nearest event.
+    Its first task shows whether it renames at all. If not, it is held at its report.
     """
     starts = job.hold(phase, most=2)
     job.start_workers(1)
     first = await starts
     first.release()
     second = await starts.catch(2)
-    commit = job.hold(second.task, point if first.attempt.renames else Point.REPORT)
+    assert first.attempt
+    renames = any(step.kind == "renamed" for step in first.attempt.steps)
+    commit = job.hold(second.task, *([point] if renames else []), Point.REPORT)
     second.release()
     return await commit
+
+
+async def one_busy_and_one_idle(job: Job) -> tuple[Worker, Held]:
+    """In a job with one map, returns a worker that has found nothing to do, and the busy one."""
+    mapping = job.hold("map")
+    job.start_workers(1)
+    mapper = await mapping
+    (idle,) = job.start_workers(1)
+    await answered(job, idle)
+    return idle, mapper

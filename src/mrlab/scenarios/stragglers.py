@@ -2,8 +2,9 @@
 
 from collections import Counter
 
-from mrlab.harness.actors import Phase, Point
+from mrlab.harness.actors import Phase
 from mrlab.harness.job import Job
+from mrlab.harness.traps import Point
 from mrlab.scenarios.definition import scenario
 from mrlab.scenarios.steps import answered, hold_at_commit
 
@@ -27,7 +28,7 @@ async def finish_one_task_twice(job: Job, phase: Phase) -> None:
     await job.finish()
 
 
-@scenario("faults", rules=[9, 5, 6])
+@scenario("faults", rules=[9, 5])
 async def map_done_twice(job: Job) -> None:
     """A map worker wakes after another has redone its task, while a second map is still running.
 
@@ -36,7 +37,7 @@ async def map_done_twice(job: Job) -> None:
     await finish_one_task_twice(job, "map")
 
 
-@scenario("faults", rules=[9, 5, 6])
+@scenario("faults", rules=[9, 5])
 async def reduce_done_twice(job: Job) -> None:
     """A reduce worker wakes after another has redone its task, while a second is still running.
 
@@ -45,7 +46,7 @@ async def reduce_done_twice(job: Job) -> None:
     await finish_one_task_twice(job, "reduce")
 
 
-@scenario("faults", rules=[9, 5, 6])
+@scenario("faults", rules=[9, 5])
 async def late_map_report(job: Job) -> None:
     """A map worker wakes in the reduce phase, and reports.
 
@@ -62,7 +63,7 @@ async def late_map_report(job: Job) -> None:
     await job.finish()
 
 
-@scenario("faults", rules=[9, 5, 6])
+@scenario("faults", rules=[9, 5])
 async def late_map_dies(job: Job) -> None:
     """A map worker wakes in the reduce phase and dies in mid-write. Then the reduce is redone.
 
@@ -77,7 +78,7 @@ async def late_map_dies(job: Job) -> None:
     await job.finish()
 
 
-@scenario("faults", rules=[9, 5, 6])
+@scenario("faults", rules=[9, 5])
 async def wake_after_end(job: Job) -> None:
     """A reduce worker wakes after the job is over.
 
@@ -88,12 +89,10 @@ async def wake_after_end(job: Job) -> None:
     job.start_workers(2)
     sleeper = await trap
     await job.finish()
-    sleeper.worker.excused = True
+    await job.all_exit(at_most=5)
     sleeper.release()
-    await job.all_exit()
-    if difference := job.output.difference():
-        raise difference
-    await job.finish()
+    await job.all_exit(at_most=5)
+    job.check_output()
 
 
 async def overlap_two_attempts(job: Job, phase: Phase) -> None:
@@ -106,7 +105,7 @@ async def overlap_two_attempts(job: Job, phase: Phase) -> None:
     await job.finish()
 
 
-@scenario("faults", rules=[9, 5, 6])
+@scenario("faults", rules=[9, 5])
 async def maps_overlap(job: Job) -> None:
     """One attempt at a map is about to commit when a second starts writing, and dies.
 
@@ -115,7 +114,7 @@ async def maps_overlap(job: Job) -> None:
     await overlap_two_attempts(job, "map")
 
 
-@scenario("faults", rules=[9, 5, 6, 8])
+@scenario("faults", rules=[9, 5, 8])
 async def reduces_overlap(job: Job) -> None:
     """One attempt at a reduce is about to commit when a second starts writing, and dies.
 

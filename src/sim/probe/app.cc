@@ -1,15 +1,14 @@
-// The app that the grader gives to a submission's workers. It stops at the start of each task to
-// hear from the grader, and then runs the app named by MRLAB_APP, or else the pairs app below.
+#include "sim/probe/app.h"
+
 #include <algorithm>
 #include <mutex>
 #include <set>
+#include <stdexcept>
 #include <vector>
 
-#include "kit/app.h"
-#include "kit/error.h"
 #include "kit/ihash.h"
-#include "link.h"
 #include "runtime/plugin.h"
+#include "sim/probe/link.h"
 
 namespace probe {
 namespace {
@@ -58,8 +57,10 @@ bool may_start_a_task(std::string_view key, int reducer) {
   return true;
 }
 
+[[noreturn]] void fail_on_purpose() { throw std::runtime_error("the grader made the app throw"); }
+
 void map(std::string_view name, std::string_view contents, kit::Emit emit) {
-  stop_at("map", fmt::format("{}:{}", to_hex(name.substr(0, 4096)), contents.size()));
+  if (!stop_at("map", name.substr(0, 4096), contents.size())) fail_on_purpose();
   try {
     inner().map(name, contents, emit);
   } catch (...) {  // From the worker's own emit.
@@ -74,12 +75,19 @@ std::string reduce(std::string_view key, kit::Values& values) {
   const int reducer = kit::ihash(key) % reducers;
   // The pairs app has few keys, so the grader can check each one.
   if (setting("MRLAB_APP").empty() || may_start_a_task(key, reducer)) {
-    stop_at("reduce", fmt::format("{}:{}:{}", reducer, to_hex(key.substr(0, 64)), key.size()));
+    const std::string hash = std::to_string(kit::ihash(key));
+    if (!stop_at("reduce", key.substr(0, 64), key.size(), hash)) fail_on_purpose();
   }
   return inner().reduce(key, values);
 }
 
 }  // namespace
+
+const kit::App& app() {
+  static const kit::App probe{.map = map, .reduce = reduce, .combine = inner().combine};
+  return probe;
+}
+
 }  // namespace probe
 
-MR_APP(.map = probe::map, .reduce = probe::reduce, .combine = probe::inner().combine)
+MR_APP(probe::app())

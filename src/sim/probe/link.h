@@ -1,4 +1,4 @@
-// The line from inside a worker to the grader. harness/probe.py is the other end.
+// The line from the probe app, inside a worker, to the grader.
 #pragma once
 
 #include <string>
@@ -6,9 +6,11 @@
 
 namespace probe {
 
-// Tells the grader where this worker is, and waits for its word to go on. The grader may kill the
-// worker instead, or have it die at its next write to a file.
-void stop_at(std::string_view point, std::string_view detail = {});
+// Tells the grader what this worker is about to do, and waits for its word to go on. Returns false
+// if the call must fail. The grader may kill the worker instead, or have it die at its next write.
+// live.cc defines this for a real worker, and sim/main.cc for a simulated one.
+bool stop_at(std::string_view point, std::string_view name = {}, std::size_t size = 0,
+             std::string_view detail = {});
 
 std::string to_hex(std::string_view bytes);
 std::string from_hex(std::string_view hex);

@@ -2,16 +2,16 @@
 // that the grader can stop a worker just before and just after.
 #include <dlfcn.h>
 
-#include "link.h"
+#include "sim/probe/link.h"
 
 namespace {
 
 template <class... Args>
 int commit(const char* function, const char* target, Args... args) {
   auto* real = reinterpret_cast<int (*)(Args...)>(dlsym(RTLD_NEXT, function));
-  probe::stop_at("rename", probe::to_hex(target));
+  probe::stop_at("rename", target);
   const int result = real(args...);
-  if (result == 0) probe::stop_at("renamed", probe::to_hex(target));
+  if (result == 0) probe::stop_at("renamed", target);
   return result;
 }
 

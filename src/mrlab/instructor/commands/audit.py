@@ -29,7 +29,11 @@ class Entry:
 
     def complaints(self, results: Sequence[Result]) -> list[str]:
         if self.mutant is None:
-            return [f"{r.scenario.name} fails: {r.failure.seen}" for r in results if r.failure]
+            live = {
+                f"it runs live, since it uses {r.live_because}" for r in results if r.live_because
+            }
+            failed = [f"{r.scenario.name} fails: {r.failure.seen}" for r in results if r.failure]
+            return failed if self.path.stem.startswith("live-") else [*live, *failed]
         (own,) = (result for result in results if result.scenario.name == self.mutant.test)
         if own.failure and own.failure.cause.label == self.mutant.cause:
             return []
@@ -78,18 +82,8 @@ async def run(arguments: argparse.Namespace) -> int:
     with open_grader(arguments.isolation) as grader:
         grader.keep_in = None
         await grader.sanitizers.require(test.flavour for entry in entries for test in entry.tests)
-        # All first, since compilers would slow the tests.
-        say(f"*** Building {len(entries)} solutions", "bold")
-        sources = {entry.path: catalogue.load(entry.path) for entry in entries}
-        builds = [
-            grader.build(sources[entry.path], flavour)
-            for entry in entries
-            for flavour in {test.flavour for test in entry.tests}
-        ]
-        await asyncio.gather(*builds)
-
         suites = asyncio.Semaphore(SUITES_AT_ONCE)
-        singles = asyncio.Semaphore(8)
+        singles = asyncio.Semaphore(3)
 
         async def grade(entry: Entry, seed: int) -> tuple[list[Result], float]:
             async with suites if len(entry.tests) > 1 else singles:

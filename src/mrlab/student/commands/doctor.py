@@ -17,7 +17,7 @@ from mrlab.base import machine
 from mrlab.base.errors import GraderError
 from mrlab.base.paths import BUILD, ROOT
 from mrlab.execution import limits, sandbox
-from mrlab.harness.inotify import FolderWatcher
+from mrlab.harness.live.inotify import FolderWatcher
 from mrlab.report.console import say
 
 COMPILER = os.environ.get("CXX", "c++")

@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import os
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -14,11 +15,14 @@ from mrlab.base.paths import APPS
 from mrlab.base.text import some
 from mrlab.execution.submission import Submission
 from mrlab.grading.grader import Grader, open_grader
-from mrlab.harness import exits
-from mrlab.harness.actors import Actor, Task, Trap, Worker
+from mrlab.harness.actors import Actor, Task, Worker
 from mrlab.harness.events import Event
 from mrlab.harness.job import Job
-from mrlab.harness.trace import Trace
+from mrlab.harness.live.programs import Starter
+from mrlab.harness.live.world import LiveWorld
+from mrlab.harness.rules import exits
+from mrlab.harness.trace import Teller, trace_of
+from mrlab.harness.traps import Trap
 from mrlab.harness.workloads import Workload
 from mrlab.report import console, html, perfetto
 from mrlab.student import options
@@ -100,20 +104,25 @@ async def run_job(
 ) -> bool:
     """Returns whether the coordinator exited with 0 and left every output. Judges nothing else."""
     programs = await grader.builder.build(submission)
-    job = Job(grader.host, programs, grader.scratch / "run", Random(plan.seed), own_folder=folder)
-    job.prepare(Workload(dict.fromkeys(plan.files, b""), {}, plan.reducers, plan.app, plan.files))
-    job.task_timeout = plan.task_timeout
-    job.on_line = _show_line
-    job.log.listener = _show_event
+    host = grader.host
+    starter = Starter(host.launcher, programs, grader.scratch / "run", own_folder=folder)
+    world = LiveWorld(starter, host.watcher, host.census)
+    job = Job(world, Random(plan.seed))
+    job.judged = job.paced = False
+    workload = Workload(dict.fromkeys(plan.files, b""), {}, plan.reducers, plan.app, plan.files)
+    job.prepare(workload, task_timeout=plan.task_timeout)
+    world.on_line = lambda number, line: _show_line(job.history.actors[number], line)
+    job.on_event = partial(_show_event, Teller(job.history, {}))
     try:
-        await job.run(lambda _: _tell(job, plan))
+        await job.play(_tell(job, plan))
     finally:  # After Ctrl-C too: a job that hangs is the one to look at.
-        trace = Trace.of(job)
+        await world.close()
+        trace = trace_of(job.history, world.now)
         if trace_file:
             perfetto.write(trace_file, {plan.app.stem: trace})
         page = html.write_run(page, f"{plan.app.stem} on {submission.name}", trace)
         console.say(f"Timeline: {os.path.relpath(page)}")
-    succeeded = job.actors[0].process.status == 0 and not job.output.missing()
+    succeeded = job.coordinator.status == 0 and not job.output.missing()
     if succeeded:
         console.say(f"*** Done in {trace.seconds:.2f} s. The output is in mr-out-*.", "bold green")
     else:
@@ -131,7 +140,6 @@ async def _tell(job: Job, plan: Plan) -> None:
     tasks += [task for task in job.tasks.maps if task != first]
     for task in [first, *job.rng.sample(tasks, len(tasks))][: plan.kills]:
         job.spawn(kill(job.hold(task)))
-    job.network.paced = False
     job.start_coordinator()
     job.start_workers(plan.workers)
     advice = ""
@@ -148,23 +156,24 @@ async def _tell(job: Job, plan: Plan) -> None:
             bars.add_task("map", total=len(job.tasks.maps)),
             bars.add_task("reduce", total=plan.reducers),
         )
-        while job.coordinator_alive:
+        while job.coordinator.alive:
             # A worker that died in a task is replaced. One that could not even start is not.
-            lost = [w for w in job.workers if w.attempt and not w.alive and not _hit_a_stub(w)]
+            lost = [w for w in job.workers if w.attempt and not w.alive and not _hit_a_stub(job, w)]
             to_replace = plan.workers + len(lost) - len(job.workers)
             if advice := _reason_to_stop(job, lost, to_replace):
                 break
             job.start_workers(to_replace)
-            mapped = {a.task for a in job.tasks.all_attempts() if a.mapped_at and a.reported_at}
-            bars.update(maps, completed=len(mapped))
-            bars.update(reduces, completed=plan.reducers - len(job.output.missing()), refresh=True)
-            await job.until(lambda: not job.coordinator_alive, at_most=0.05)
+            done = {a.task for a in job.tasks.all_attempts() if a.reported_at}
+            mapped = sum(task.phase == "map" for task in done)
+            bars.update(maps, completed=mapped)
+            bars.update(reduces, completed=len(done) - mapped, refresh=True)
+            await job.until(lambda: not job.coordinator.alive, at_most=0.05)
     await job.until(
-        lambda: not any(actor.alive for actor in job.actors), at_most=1 if advice else 5
+        lambda: not any(actor.alive for actor in job.history.actors), at_most=1 if advice else 5
     )
-    if advice and job.coordinator_alive and job.output.missing():
+    if advice and job.coordinator.alive and job.output.missing():
         console.say(f"{advice} `./test-mr.sh wc early-exit` may say why.", "bold cyan")
-    elif staying := [actor.name for actor in job.actors if actor.alive]:
+    elif staying := [actor.name for actor in job.history.actors if actor.alive]:
         console.say(f"Still running, and now ended: {some(staying)}.", "red")
 
 
@@ -177,16 +186,16 @@ def _reason_to_stop(job: Job, lost: list[Worker], to_replace: int) -> str:
     return ""
 
 
-def _hit_a_stub(actor: Actor) -> bool:
-    return exits.STUB.search(actor.process.output) is not None
+def _hit_a_stub(job: Job, actor: Actor) -> bool:
+    return exits.STUB.search(job.world.printed[actor.number]) is not None
 
 
-def _show_line(name: str, line: str) -> None:
-    number = name.removeprefix("worker ")
-    colour = COLOURS[int(number) % len(COLOURS)] if number.isdigit() else "bold"
-    console.say_labelled(name.removeprefix("the "), line, colour)
+def _show_line(actor: Actor, line: str) -> None:
+    colour = COLOURS[actor.number % len(COLOURS)] if actor.is_worker else "bold"
+    console.say_labelled(actor.name.removeprefix("the "), line, colour)
 
 
-def _show_event(event: Event) -> None:
-    if event.kind in ("fault", "exit") or event.text.startswith("repeats"):
-        console.say(f"{event}", "red" if event.kind == "fault" else "dim")
+def _show_event(teller: Teller, event: Event) -> None:
+    line = teller.tell(event) if event.kind in ("hold", "kill", "exit", "map", "reduce") else None
+    if line and (line.kind in ("fault", "kill", "exit") or line.text.startswith("repeats")):
+        console.say(str(line), "red" if line.kind in ("fault", "kill") else "dim")

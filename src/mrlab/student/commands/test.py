@@ -6,11 +6,12 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from mrlab.base.errors import GraderError
 from mrlab.grading import rubric
 from mrlab.grading.grader import open_grader
 from mrlab.grading.results import Report
 from mrlab.report import console, html, junit, perfetto
-from mrlab.student import options
+from mrlab.student import options, replay
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,10 +44,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--keep-nothing", action="store_true", help="do not keep failed tests' folders"
     )
-    parser.add_argument("--list", action="store_true", help="list the tests, and run none")
+    instead = parser.add_mutually_exclusive_group()
+    instead.add_argument(
+        "--replay", metavar="CODE", help="play one failure again, with every event"
+    )
+    parser.add_argument(
+        "--gdb", metavar="PROCESS", help="with --replay: debug coordinator or workerN"
+    )
+    instead.add_argument(
+        "--explore",
+        type=options.positive,
+        metavar="SECONDS",
+        help="try random schedules, for no score",
+    )
+    instead.add_argument("--list", action="store_true", help="list the tests, and run none")
 
 
 async def run(arguments: argparse.Namespace) -> int:
+    if arguments.gdb and not arguments.replay:
+        raise GraderError("--gdb goes with --replay CODE: each failure prints its code")
+    if arguments.replay:
+        return await replay.replay(arguments)
+    if arguments.explore:
+        return await replay.explore(arguments)
     whole = rubric.load(arguments.rubric)
     tests = rubric.choose(whole, arguments.tests)
     if arguments.list:

@@ -11,7 +11,7 @@ from mrlab.execution.sandbox import Access
 from mrlab.execution.submission import Submission
 from mrlab.execution.toolchain import toolchain_environment
 from mrlab.grading.grader import Grader
-from mrlab.harness import exits
+from mrlab.harness.rules import exits
 
 FOLDER = Path(__file__).parent
 TASKS = ("tasks.cc", "brief_main.h")

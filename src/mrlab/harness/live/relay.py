@@ -8,51 +8,19 @@ other, and each sees the other's death just as it would without us.
 
 import asyncio
 import contextlib
-import json
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-import msgpack
-
-from mrlab.base.text import printable, quote, shorten
-from mrlab.harness.sockets import HUNG_UP, connect, send
+from mrlab.harness.live.sockets import HUNG_UP, connect, send
 
 GREETING_SIZE = 64
 MORE, LONG, COMMAND = 1, 2, 4  # The flags of a frame.
 LARGEST_MESSAGE = 32 << 20
-LARGEST_DECODED = 1 << 16
 
 
-@dataclass(frozen=True)
-class Message:
-    payload: bytes  # The last frame.
-    deliver: Callable[[], None]  # Call it at any time, any number of times.
-    is_report: bool = False  # Whether it is the first request after a task, or the reply to that.
-
-    def decode(self) -> tuple[str, str]:
-        """Returns a line and a fuller form, for people only: no verdict depends on them."""
-        try:
-            if len(self.payload) > LARGEST_DECODED:
-                raise ValueError
-            value = msgpack.unpackb(self.payload, unicode_errors="replace", strict_map_key=False)
-            whole = json.dumps(value, default=repr, ensure_ascii=False, skipkeys=True)
-        except (ValueError, TypeError, RecursionError, msgpack.UnpackException):
-            return f"with {len(self.payload)} bytes", quote(self.payload, 400)
-        match value:
-            case [str() as label, body]:  # As the kit sends it.
-                line = (
-                    f"{label} {json.dumps(body, default=repr, ensure_ascii=False, skipkeys=True)}"
-                )
-            case _:
-                line = whole
-        return printable(shorten(line, 150)).replace("\n", " "), printable(shorten(whole, 2000))
-
-    def __str__(self) -> str:
-        return self.decode()[0]
-
-
-OnMessage = Callable[[Message], Awaitable[None]]
+Carry = Callable[[list[bytes]], None]  # Sends a message's frames on. It may be called at any time.
+OnMessage = Callable[[list[bytes], Carry], Awaitable[None]]
 
 
 async def relay(
@@ -86,28 +54,32 @@ async def _pump(source: asyncio.StreamReader, sink: asyncio.StreamWriter, on: On
             send(sink, part)
             left -= len(part)
         while message := await _read_message(source):
-            flags, wire, payload = message
-
-            def deliver(wire: bytes = wire) -> None:
-                send(sink, wire)
-
+            flags, frames = message
             if flags & COMMAND:
-                deliver()
+                _send_message(sink, frames, COMMAND)
             else:
-                await on(Message(payload, deliver))
+                await on(frames, partial(_send_message, sink))
 
 
-async def _read_message(source: asyncio.StreamReader) -> tuple[int, bytes, bytes] | None:
-    """Returns the last frame's flags, all the bytes, and the last frame's body."""
-    wire = bytearray()
+async def _read_message(source: asyncio.StreamReader) -> tuple[int, list[bytes]] | None:
+    """Returns the last frame's flags, and all the frames."""
+    frames: list[bytes] = []
+    room = LARGEST_MESSAGE
     while True:
         head = await source.readexactly(2)
         if head[0] & LONG:
             head += await source.readexactly(7)
         size = int.from_bytes(head[1:], "big")
-        if len(wire) + size > LARGEST_MESSAGE:
+        if (room := room - size - len(head)) < 0:
             return None
-        body = await source.readexactly(size)
-        wire += head + body
+        frames.append(await source.readexactly(size))
         if not head[0] & MORE:
-            return head[0], bytes(wire), body
+            return head[0], frames
+
+
+def _send_message(sink: asyncio.StreamWriter, frames: list[bytes], flags: int = 0) -> None:
+    wire = bytearray()
+    for at, frame in enumerate(frames, 1):
+        wire.append(flags | LONG | (MORE if at < len(frames) else 0))
+        wire += len(frame).to_bytes(8, "big") + frame
+    send(sink, bytes(wire))
