@@ -26,6 +26,7 @@ dependencies:
   - psutil
   - msgpack-python
   - tomli
+  - pyyaml
   - bubblewrap
   - libseccomp
   - pytest

@@ -2,21 +2,29 @@
 
 import functools
 import re
+from pathlib import Path
 
 from mrlab.base.digests import digest
 from mrlab.base.paths import ROOT
 
-GRADING_CODE = ("src/kit", "src/runtime", "src/sim", "src/mrlab", "main", "mrapps")
+# What a verdict depends on. The handout and every autograder hold all of it, unchanged.
+GRADING_CODE = (
+    "src/kit", "src/runtime", "src/sim", "main", "mrapps", "src/mrlab/base", "src/mrlab/execution",
+    "src/mrlab/harness", "src/mrlab/scenarios", "src/mrlab/grading",
+)  # fmt: skip
+SOURCE = re.compile(r"[\w-]+\.(cc|h|py|cmake|supp)")
+NO_PART = re.compile(r"_test\.|_fuzz\.|/testing/|/conftest\.py|phoenix|mrspark")
 
 
 @functools.cache
-def kit_version() -> str:
+def kit_version(root: Path = ROOT) -> str:
     """The release, and a hash of the code that a verdict depends on."""
-    release = re.search(r"project\(mrlab VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())
-    files = sorted(
-        file
+    release = re.search(r"project\(mrlab VERSION (\S+)", (root / "CMakeLists.txt").read_text())
+    names = sorted(
+        str(file.relative_to(root))
         for folder in GRADING_CODE
-        for file in (ROOT / folder).rglob("*")
-        if file.suffix in (".cc", ".h", ".py") and not file.stem.endswith("_test")
+        for file in (root / folder).rglob("*")
+        if SOURCE.fullmatch(file.name) and not file.is_symlink()
     )
-    return f"{release[1] if release else 0}+{digest(file.read_bytes() for file in files)[:12]}"
+    code = digest((root / name).read_bytes() for name in names if not NO_PART.search(name))
+    return f"{release[1] if release else 0}+{code[:12]}"

@@ -62,7 +62,7 @@ def file_member(path: PurePosixPath, file: Path) -> Member:
 @contextlib.contextmanager
 def open_package(path: Path) -> Iterator[list[Member]]:
     if path.is_dir():
-        yield list(_walk(path))
+        yield list(walk(path))
     else:
         with open_archive(
             file_member(PurePosixPath(path.name), path.resolve(strict=True))
@@ -86,7 +86,7 @@ def open_archive(archive: Member) -> Iterator[list[Member]]:
         raise Refusal("It is not a folder, or a whole and unencrypted zip or tar file.") from error
 
 
-def _walk(top: Path) -> Iterator[Member]:
+def walk(top: Path) -> Iterator[Member]:
     def fail(error: OSError) -> None:
         raise error
 

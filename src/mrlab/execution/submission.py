@@ -13,11 +13,12 @@ from mrlab.base.text import printable
 from mrlab.execution import archives
 from mrlab.execution.archives import Member, Refusal
 
-# Which files count, for `make`, the grader and `submit` alike. See also _counts, below.
+# Which files count, for `make`, the grader and `submit` alike. See also counts, below.
 SOURCE_SUFFIXES = (".cc", ".cpp", ".cxx")
 HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp", ".tcc", ".def")
 MOST_BYTES = 8 << 20
 MOST_FILES = 200
+INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<](?:mr/)?([\w.]+)[">]', re.MULTILINE)
 REFUSAL_NOTE = "refused-by-mrlab.txt"  # All that the packed form of a refused submission holds.
 
 
@@ -48,6 +49,20 @@ class Submission:
             if (match := re.search(rb'todo\("(checkpoint (\d{1,3}): [^"]*)"', line.split(b"//")[0]))
         ]
         return min(stubs, key=lambda stub: stub[0])[1] if stubs else None
+
+    def with_headers_from(self, skeleton: "Submission") -> "Submission":
+        """Adds each header that is included but was not sent, as unchanged ones often are not."""
+        files = dict(self.files)
+        sent = {PurePosixPath(name).name for name in files}
+        waiting = list(files.values())
+        while waiting:
+            for match in INCLUDE.finditer(waiting.pop()):
+                name = match[1].decode()
+                if name in skeleton.files and name not in sent and name.endswith(HEADER_SUFFIXES):
+                    sent.add(name)
+                    files[name] = skeleton.files[name]
+                    waiting.append(files[name])
+        return replace(self, files=files)
 
     def pack(self, file: Path) -> None:
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -80,7 +95,7 @@ def gather(name: str, members: list[Member], is_folder: bool = False) -> Submiss
     if [str(member.path) for member in members] == [REFUSAL_NOTE]:
         raise Refusal(members[0].read(4096).decode(errors="replace"))
     members = [member for member in members if archives.matters(member.path)]
-    sources = [member for member in members if _counts(member.path)]
+    sources = [member for member in members if counts(member.path)]
     packed = [member for member in members if archives.is_archive(member.path)]
     if not sources and len(packed) == 1 and is_folder:  # A zip in a folder, as Moodle gives it.
         with archives.open_archive(packed[0]) as inner:
@@ -105,7 +120,7 @@ def gather(name: str, members: list[Member], is_folder: bool = False) -> Submiss
     return Submission(os.path.normpath(f"{name}/{top}") if is_folder else name, files)
 
 
-def _counts(path: PurePosixPath) -> bool:
+def counts(path: PurePosixPath) -> bool:
     """A student's own unit tests are no part of the programs."""
     is_source = path.suffix in SOURCE_SUFFIXES and not path.stem.endswith("_test")
     return is_source or path.suffix in HEADER_SUFFIXES

@@ -2,16 +2,19 @@
 
 import csv
 import json
+import signal
+import subprocess
 import zipfile
 
 import pytest
 
 from mrlab import scenarios
-from mrlab.base.errors import GraderError
-from mrlab.base.paths import MUTANTS, REFERENCE
+from mrlab.base.paths import MUTANTS, REFERENCE, ROOT
+from mrlab.base.version import kit_version
 from mrlab.execution import catalogue, submission
+from mrlab.execution.submission import Submission
 from mrlab.grading import rubric
-from mrlab.instructor import records, roster
+from mrlab.instructor import records, students_copy
 
 RIGHT = submission.load(REFERENCE)
 ONLY_WC = [test for test in scenarios.ALL if test.name == "wc"]
@@ -45,13 +48,13 @@ GRADES = {
     "Student É": ("8", "passed"),
     "loose_42": ("8", "passed"),
     "wrong": ("0", "failed"),
-    "escapes": ("0", "refused"),
-    "empty": ("0", "failed"),
+    "escapes": ("", "needs-review"),
+    "empty": ("", "needs-review"),
 }
 
 
 def test_a_class_is_graded_resumed_replayed_and_exported(mrlab, grade, sent, tmp_path):
-    command = ["grade-class", "sent", "--out", "out", "--rubric", "wc.toml"]
+    command = ["grade-class", "sent", "--out", "out", "--rubric", "wc.toml", "--layout", "canvas"]
     out = tmp_path / "out"
     run = mrlab(*command)
     assert (run.returncode, table(out)) == (0, GRADES), run.stdout + run.stderr
@@ -71,17 +74,18 @@ def test_a_class_is_graded_resumed_replayed_and_exported(mrlab, grade, sent, tmp
         str(first["seed"]),
     )
     assert again.report["submission_hash"] == first["submission_hash"]
-    assert again.tests["wc"]["cause"] == first["tests"][0]["cause"]
+    for fact in ("cause", "trace_hash", "replay"):
+        assert again.tests["wc"][fact] == first["tests"][0][fact]
 
     RIGHT.pack(sent / "wrong.zip")
-    assert "5 are graded already" in mrlab(*command).stdout
+    assert "3 are graded already" in mrlab(*command).stdout
     assert table(out)["wrong"] == ("8", "passed")
 
-    (tmp_path / "book.csv").write_text("Student,ID,Lab (1)\nPoints Possible,,4\nA,42,\n")
+    (tmp_path / "book.csv").write_text("Student,ID,Lab (1)\nPoints Possible,,4\nLoose,42,\n")
     export = ["export", "canvas", "out", "book.csv", "--column", "Lab", "--out", "filled.csv"]
-    assert "--out-of 4" in mrlab(*export).stderr
-    assert "wrong: matches no rows" in mrlab(*export, "--out-of", "4").stdout
-    assert "A,42,4" in (tmp_path / "filled.csv").read_text()
+    assert "worth 4 points" in mrlab(*export, "--out-of", "5").stderr
+    assert "wrong: matches no row" in mrlab(*export).stdout
+    assert "Loose,42,4" in (tmp_path / "filled.csv").read_text()
 
     assert mrlab("export", "similarity", "out", "--out", "code").returncode == 0
     assert (tmp_path / "code/submissions/loose_42/worker.cc").read_bytes() == RIGHT.files[
@@ -91,12 +95,35 @@ def test_a_class_is_graded_resumed_replayed_and_exported(mrlab, grade, sent, tmp
 
 
 @pytest.mark.slow
-def test_shards_merge_into_the_whole_class(mrlab, sent, tmp_path):
-    for index in "12":
-        mrlab("grade-class", sent, "--out", index, "--shard", f"{index}/2", "--rubric", "wc.toml")
-    assert "each of the 2 shards" in mrlab("merge", "1", "--out", "all").stderr
-    assert mrlab("merge", "1", "2", "--out", "all").returncode == 0
-    assert table(tmp_path / "all") == GRADES
+def test_a_killed_run_resumes_and_each_gets_what_they_get_alone(mrlab, grade, sent, tmp_path):
+    command = ["grade-class", "sent", "--out", "out", "--rubric", "wc.toml", "--layout", "canvas"]
+    started = [ROOT / "main/mrlab", *command, "--jobs", "1", "--seed", "5"]
+    with subprocess.Popen(started, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as run:
+        assert any(line.startswith("[1/4") for line in run.stdout)
+        run.send_signal(signal.SIGKILL)
+    assert "not-graded" in {record["status"] for record in records.read_all(tmp_path / "out")}
+    assert "are graded already" in mrlab(*command).stdout
+    assert table(tmp_path / "out") == GRADES
+    for record, folder in records.graded(tmp_path / "out"):
+        alone = grade("--submission", folder / "submission.zip", "--seed", "5", "wc")
+        assert alone.tests["wc"]["trace_hash"] == record["tests"][0]["trace_hash"]
+
+
+@pytest.mark.slow
+def test_a_file_that_was_left_behind_never_gives_a_0(mrlab, tmp_path):
+    (tmp_path / "wc.toml").write_text(rubric.dumps(ONLY_WC))
+    for name, absent in [("header", "worker.h"), ("source", "scheduler.cc")]:
+        files = {
+            file.replace(".cc", ".cpp"): RIGHT.files[file] for file in RIGHT.files.keys() - {absent}
+        }
+        Submission(name, files).unpack(tmp_path / "sent" / name)
+    Submission("", {**RIGHT.files, "worker.cc": b"wrong"}).unpack(tmp_path / "sent" / "typo")
+    mrlab("grade-class", "sent", "--out", "out", "--rubric", "wc.toml")
+    assert table(tmp_path / "out") == {
+        "header": ("8", "passed"),
+        "source": ("", "needs-review"),
+        "typo": ("0", "failed"),
+    }
 
 
 def test_a_fault_of_the_graders_is_marked_and_not_scored(mrlab, tmp_path):
@@ -106,15 +133,17 @@ def test_a_fault_of_the_graders_is_marked_and_not_scored(mrlab, tmp_path):
     assert table(tmp_path / "out") == {"lost": ("", "grader-error")}
 
 
-def test_results_of_a_later_format_are_refused(tmp_path):
-    (tmp_path / "class.json").write_text('{"format": 2}')
-    with pytest.raises(GraderError, match="format 2"):
-        records.read_all(tmp_path)
-
-
-def test_namesakes_stay_apart(tmp_path):
-    for name in ["A B_1_assignsubmission_file", "A B_2_assignsubmission_file", "c", "C.tar.gz"]:
-        (tmp_path / name).touch() if "." in name else (tmp_path / name).mkdir()
-    students, _ = roster.find_students(tmp_path, tmp_path / "out")
-    assert [student.name for student in students] == ["A B_1", "A B_2", "C.tar.gz", "c/"]
+def test_namesakes_stay_apart(room):
+    for name in ["A B_1_assignsubmission_file", "A B_2_assignsubmission_file", "c", "C.zip"]:
+        room.send(f"sent/{name}")
+    room.grade()
+    assert list(room.scores()) == ["A B_1", "A B_2", "C.zip", "c/"]
     assert records.folder_of("a b") != records.folder_of("a_b")
+
+
+@pytest.mark.parametrize("engine", [True, False])
+def test_the_students_copy_has_the_kits_version_until_its_grader_changes(tmp_path, engine):
+    students_copy.write(tmp_path, ONLY_WC, engine)
+    assert kit_version(tmp_path) == kit_version()
+    (tmp_path / "src/kit/ihash.h").write_text("")
+    assert kit_version.__wrapped__(tmp_path) != kit_version()

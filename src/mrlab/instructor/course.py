@@ -31,7 +31,7 @@ class LatePolicy:
         on_time = late <= timedelta(minutes=self.grace_minutes)
         return 0 if on_time else math.ceil(late / timedelta(days=1))
 
-    def percent(self, days: int) -> float:
+    def percent(self, days: float) -> float:
         too_late = self.most_days is not None and days > self.most_days
         return 100 if too_late else min(100, days * self.percent_per_day)
 

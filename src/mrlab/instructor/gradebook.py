@@ -1,178 +1,115 @@
 """Fills one column of a gradebook that Canvas or Moodle exported, and leaves the rest as it is."""
 
-import contextlib
-import csv
-import io
-import math
+import codecs
 import re
-import unicodedata
 from collections import defaultdict
-from dataclasses import dataclass
 from pathlib import Path
 
 from mrlab.base.errors import GraderError
-from mrlab.base.text import read_text, suggest
-from mrlab.instructor.overview import as_text
-from mrlab.instructor.records import Record
-
-# The columns that can identify a student. A header has two of them or more.
-IDENTIFIERS = {
-    "canvas": ("student", "id", "sis user id", "sis login id"),
-    "moodle": (
-        "first name",
-        "last name",
-        "surname",
-        "full name",
-        "id number",
-        "username",
-        "email address",
-    ),
-}
+from mrlab.base.text import suggest
+from mrlab.instructor import matching, roster, tables
+from mrlab.instructor.grades import Grade, Sheet
+from mrlab.instructor.matching import Match
+from mrlab.instructor.roster import Person
+from mrlab.instructor.tables import plain
 
 
-def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-
-
-def _key(text: str) -> str:
-    """The same for "José Ruiz", "josé_ruiz" and "JOSÉ-RUIZ"."""
-    return re.sub(r"[\s_,'’-]", "", _plain(text))
-
-
-@dataclass
 class Gradebook:
-    file: Path
-    service: str
-    separator: str
-    header: list[str]
-    rows: list[list[str]]
-
-    @staticmethod
-    def read(file: Path, service: str) -> "Gradebook":
-        """The header tells which separator the file has. What stands above it is dropped."""
-        text = read_text(file)
-        for separator in ",;\t|":
-            reader = csv.reader(
-                io.StringIO(text, newline=""),
-                delimiter=separator,
-                skipinitialspace=True,
-                strict=True,
-            )
-            try:
-                for header in reader:
-                    if sum(_plain(cell) in IDENTIFIERS[service] for cell in header) >= 2:
-                        break
-                else:
-                    continue
-            except csv.Error:
-                continue
-            book = Gradebook(file, service, separator, header, [])
-            try:
-                for row in (row for row in reader if any(cell.strip() for cell in row)):
-                    book._add(row)
-            except csv.Error as error:
-                raise GraderError(f"{file}, line {reader.line_num}: {error}") from error
-            return book
-        names = ", ".join(IDENTIFIERS[service])
-        raise GraderError(f"{file} is no {service} gradebook: its header needs two of {names}")
-
-    def _add(self, row: list[str]) -> None:
-        width = len(self.header)
-        if any(cell.strip() for cell in row[width:]):
-            raise csv.Error("it has more cells than the header")
-        self.rows.append([*row, *[""] * width][:width])
+    def __init__(self, file: Path, service: str) -> None:
+        self._table = table = roster.read_table(file)
+        self._kinds = roster.columns(table.header.cells, [row.cells for row in table.rows])
+        if service == "canvas" and "canvas" not in self._kinds:
+            if [*map(plain, table.header.cells[:2])] != ["student", "id"]:
+                raise GraderError(f"{file} is no canvas gradebook: it needs the column ID")
+            self._kinds[1] = "canvas"
+        if service == "moodle" and "canvas" in self._kinds:
+            raise GraderError(f"{file} is no moodle gradebook: use export canvas")
+        self._people = roster.from_table(table, self._kinds)
 
     def column(self, wanted: str) -> int:
         """Canvas adds " (123)" to an assignment's name, and Moodle "Assignment: " and " (Real)"."""
-        names = [_plain(cell) for cell in self.header]
-        short = [re.sub(r"^\w+: | \(\w+\)$", "", name) for name in names]
-        for candidates in (names, short):
-            found = [at for at, name in enumerate(candidates) if name == _plain(wanted)]
+        header = self._table.header.cells
+        whole = [plain(cell) for cell in header]
+        short = [re.sub(r" \([^()]*\)$", "", name) for name in whole]
+        shorter = [] if "canvas" in self._kinds else [name.partition(": ")[2] for name in short]
+        for names in (whole, short, shorter):
+            found = [at for at, name in enumerate(names) if name and name == plain(wanted)]
             if len(found) > 1:
                 raise GraderError(
-                    f"{self.file} has {len(found)} columns called {wanted!r}: give a whole name"
+                    f"{self._table.file} has {len(found)} columns called {wanted!r}: give a whole"
+                    " name"
                 )
-            if found and names[found[0]] not in IDENTIFIERS[self.service]:
+            if found and not self._kinds[found[0]]:
                 return found[0]
+        others = [name for name, kind in zip(header, self._kinds, strict=True) if not kind]
         raise GraderError(
-            f"{self.file} has no column of grades called {wanted!r}: {suggest(wanted, self.header)}"
+            f"{self._table.file} has no column of grades called {wanted!r}:"
+            f" {suggest(wanted, others)}"
         )
 
-    def points_possible(self, column: int) -> float | None:
-        for row in self.rows:
-            if "points possible" in map(_plain, row) and row[column].strip():
-                with contextlib.suppress(ValueError):
-                    if math.isfinite(points := float(row[column].replace(",", "."))):
-                        return points
-                raise GraderError(f"{self.file}: {row[column]!r} is not a number of points")
+    def maximum(self, column: int) -> float | None:
+        """Canvas has a row for it, and Moodle's worksheet the column after the grade."""
+        table = self._table
+        if "moodle" in self._kinds:
+            cells = [(row, [*row.cells, ""][column + 1]) for row in table.rows]
+        else:
+            students = {person.row.line for person in self._people.people if person.row}
+            above = [row for row in table.rows if row.line < min(students)]
+            labelled = [row for row in table.rows if roster.is_points_row(row.cells)]
+            rows = labelled or [row for row in above if any(row.cells[:2])]
+            cells = [(row, row.cells[column]) for row in rows]
+        for row, cell in cells:
+            try:
+                if cell and (points := tables.number(cell)) > 0:
+                    return points
+            except ValueError as error:
+                raise table.error(row, f"the column must be graded in points: {error}") from error
         return None
 
-    def fill(self, column: int, everyone: list[Record], out_of: float | None) -> list[str]:
+    def fill(self, column: int, sheet: Sheet, out_of: float | None) -> list[str]:
         """Returns a line for each student, on either side, who is left without a grade."""
-        rows = [row for row in self.rows if self._keys(row)]
-        claims = defaultdict(list)
+        claims: defaultdict[Person, list[Grade]] = defaultdict(list)
         problems = []
-        for record in everyone:
-            key = (
-                f"canvas {record['canvas_id']}"
-                if record.get("canvas_id")
-                else _key(record["student"])
-            )
-            found = [at for at, row in enumerate(rows) if key in self._keys(row)]
-            if len(found) == 1:
-                claims[found[0]].append(record)
-            else:
-                problems.append(f"{record['student']}: matches {len(found) or 'no'} rows")
-        for at, row in enumerate(rows):
-            match claims[at]:
-                case []:
-                    problems.append(f"{self._name(row)}: is in the gradebook, with no submission")
-                case [record] if "score" in record:
-                    row[column] = self._grade(record, out_of)
-                case [record]:
-                    problems.append(f"{record['student']}: has no grade ({record['status']})")
-                case several:
-                    problems.append(
-                        f"{' and '.join(r['student'] for r in several)}: match the same row"
-                    )
+        for grade in sheet.grades:
+            found = self._rows_of(grade, sheet.has_roster)
+            for person in found.people:
+                claims[person].append(grade)
+            if found.problem:
+                problems.append(f"{grade.person}: {found.problem}")
+        for person in self._people.people:
+            if problem := self._fill_row(person, column, claims[person], out_of):
+                problems.append(f"{person}: {problem}")
         return problems
 
     def write(self, file: Path) -> None:
-        with file.open("w", newline="", encoding="utf-8") as stream:
-            table = csv.writer(stream, delimiter=self.separator)
-            table.writerows(map(as_text, row) for row in [self.header, *self.rows])
+        marked = self._table.file.read_bytes().startswith(codecs.BOM_UTF8)
+        file.write_bytes(self._table.text().encode("utf-8-sig" if marked else "utf-8"))
 
-    def _cells(self, row: list[str]) -> dict[str, str]:
-        named = zip(map(_plain, self.header), row, strict=True)
-        return {  # A spreadsheet may make 12.0 of an id.
-            name: re.sub(r"^(\d+)[.,]0+$", r"\1", cell.strip())
-            for name, cell in named
-            if name in IDENTIFIERS[self.service] and cell.strip()
-        }
+    def _rows_of(self, grade: Grade, has_roster: bool) -> Match:
+        if grade.known:
+            found = self._people.same_as(grade.person)
+            many = f"matches {len(found) or 'no'} rows"
+            return Match(found) if len(found) == 1 else Match([], many)
+        if has_roster or not grade.work:
+            return Match([], " ".join(grade.notes))
+        found_by_name = matching.match(grade.work.name, grade.work.facts, self._people)
+        if found_by_name.problem:
+            found_by_name.problem = f"matches no row. {found_by_name.problem}"
+        return found_by_name
 
-    def _name(self, row: list[str]) -> str:
-        return " ".join(list(self._cells(row).values())[:2])
-
-    def _keys(self, row: list[str]) -> set[str]:
-        """Whatever a submission of this row's student might be called."""
-        cells = self._cells(row)
-        if "points possible" in map(_plain, row):
-            return set()
-        last, _, first = cells.get("student", "").partition(",")
-        first = cells.pop("first name", first)
-        last = cells.pop("last name", cells.pop("surname", last))
-        names = [
-            *cells.values(),
-            *(cell.partition("@")[0] for cell in cells.values()),
-            first + last,
-            last + first,
-        ]
-        canvas = {f"canvas {cells['id']}"} if "id" in cells else set()
-        return {_key(name) for name in names if name} | canvas
-
-    def _grade(self, record: Record, out_of: float | None) -> str:
-        score = (
-            record["score"] if out_of is None else record["score"] * out_of / record["max_score"]
-        )
-        text = f"{score:.2f}".rstrip("0").rstrip(".")
-        return text.replace(".", ",") if self.separator == ";" else text
+    def _fill_row(
+        self, person: Person, column: int, claims: list[Grade], out_of: float | None
+    ) -> str:
+        if not claims or not person.row:
+            return "" if person.is_test_student else "is in the gradebook, with no submission"
+        grade = claims[0]
+        versions = {(g.work.facts.digest if g.work else g, g.score, g.known and g) for g in claims}
+        if len(versions) > 1:  # Moodle gives each member of a group a copy of the same work.
+            return f"{' and '.join(str(g.person) for g in claims)} match this same row"
+        if grade.score is None:
+            return f"has no grade ({grade.status}). {' '.join(grade.notes)}".strip()
+        if plain(person.row.cells[column]) == "ex":
+            return "is excused in the gradebook"
+        scaled = grade.score * out_of / grade.max_score if out_of else grade.score
+        self._table.put(person.row, column, tables.written(scaled))
+        return ""

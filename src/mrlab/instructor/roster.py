@@ -1,77 +1,234 @@
-"""Finds each student's submission in a class's folder, as Canvas, Moodle or a person left it."""
+"""Who is in the class, from a Canvas gradebook, a Moodle gradebook or worksheet, or a plain CSV."""
 
 import re
-import unicodedata
-from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
-from pathlib import Path, PurePosixPath
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
 
-from mrlab.base.errors import GraderError
-from mrlab.base.text import printable
-from mrlab.execution import archives, submission
-from mrlab.execution.archives import Refusal
-from mrlab.execution.submission import Submission
+from mrlab.base.text import some
+from mrlab.instructor import tables
+from mrlab.instructor.tables import Row, Table, heading, identifier, plain
 
-CANVAS = re.compile(r"(?P<name>[^_]+)_(?:LATE_)?(?P<id>\d+)_\d+_(?P<file>.+)", re.DOTALL)
-MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_file_?(?P<file>.*)", re.DOTALL)
-CANVAS_RESUBMISSION = re.compile(r"-\d+(?=\.\w+$)")  # worker-2.cc
+# What a column may be called. Moodle translates its headers, so see also _by_shape, below.
+HEADINGS = {
+    "name": "name, student, full name, student name, vollständiger name, nom complet,"
+    " nombre completo",
+    "first": "first name, given name, vorname, prénom, nombre",
+    "last": "last name, surname, family name, nachname, nom, nom de famille, apellido(s)",
+    "number": "id, sid, student id, student number, sis user id, user id, id number, id-nummer,"
+    " matrikelnummer, numéro d'identification, número de id",
+    "login": "login, login id, sis login id, username, netid, anmeldename",
+    "email": "email, email address, e-mail-adresse, adresse de courriel, dirección de correo",
+    "canvas": "canvas id, canvas user id",
+    "moodle": "identifier",
+    "group": "group, group name, team, gruppe, groupe, grupo",
+    "partners": "partner, partners",
+    "aliases": "alias, aliases, github, github username",
+    "handed in": "handed in, last modified (submission)",
+}
+KINDS = {heading(name): kind for kind, names in HEADINGS.items() for name in names.split(",")}
+IDS = ("login", "email", "number", "canvas", "moodle")  # Two people never share one.
+NAMING = {"name", "first", "last", *IDS}
+PARTICIPANT = re.compile(r"(\D{3,}|[^\x00-\x7f]+ ?)(\d+)")  # "Participant 301", in any language.
+EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
+NOTHING = ("", "-", "n/a")
 
 
-@dataclass(frozen=True)
-class Student:
+def words(name: str) -> tuple[str, ...]:
+    """The same for "José Ruiz", "josé_ruiz" and "Ruiz, José", but not for "Jos Éruiz"."""
+    last, _, first = plain(name).replace("’", "'").partition(",")
+    return tuple(re.findall(r"[^\s_,-]+", f"{first} {last}"))
+
+
+@dataclass(eq=False)
+class Person:
     name: str
-    canvas_id: str
-    sent: tuple[tuple[Path, str], ...]  # Each file or folder, and what the student called it.
+    ids: dict[str, str] = field(default_factory=dict)  # By their kind, one of IDS.
+    last_first: tuple[str, ...] = ()  # The name's words, family name first, if that is known.
+    aliases: list[str] = field(default_factory=list)
+    group: str = ""
+    partners: list["Person"] = field(default_factory=list)
+    handed_in: str | None = None  # As it is written. None if there is no such column.
+    row: Row | None = None
 
-    def load(self) -> Submission:
-        if len(self.sent) == 1 and not self.sent[0][1].endswith(".cc"):
-            return submission.load(self.sent[0][0])
-        # Files that were uploaded one by one.
-        members = [archives.file_member(PurePosixPath(name), path) for path, name in self.sent]
-        try:
-            if len({member.path for member in members}) < len(members):
-                raise Refusal("It has two files of one name.")
-            return submission.gather(self.name, members, is_folder=True)
-        except Refusal as refusal:
-            return Submission(self.name, {}, printable(str(refusal)))
+    @property
+    def id(self) -> str:
+        return next((self.ids[kind] for kind in IDS if kind in self.ids), "")
+
+    @property
+    def is_test_student(self) -> bool:
+        """Canvas adds one when an instructor uses the student view."""
+        unlisted = "canvas" in self.ids and "number" not in self.ids
+        return unlisted and words(self.name) == ("test", "student")
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.id})" if self.id not in ("", plain(self.name)) else self.name
 
 
-def find_students(folder: Path, leave_out: Path) -> tuple[list[Student], list[str]]:
-    """Returns them by name, and the names of the files that are nobody's submission."""
-    if not folder.is_dir():
-        raise GraderError(f"{folder} is not a folder. If it is a download, unzip it first")
-    sent: defaultdict[tuple[str, str, str], list[tuple[Path, str]]] = defaultdict(list)
-    ignored = []
-    for path in sorted(folder.iterdir()):
-        name = printable(unicodedata.normalize("NFC", path.name)).replace("\n", "\\n")
-        if name.startswith((".", "__MACOSX")) or path.resolve() == leave_out.resolve():
-            continue
-        if moodle := MOODLE.fullmatch(name):
-            sent[moodle["name"], "", f"{moodle['name']}_{moodle['id']}"].append(
-                (path, moodle["file"])
-            )
-        elif path.is_file() and (canvas := CANVAS.fullmatch(name)):
-            label = f"{canvas['name']}_{canvas['id']}"
-            sent[label, canvas["id"], f"{label} (Canvas)"].append(
-                (path, CANVAS_RESUBMISSION.sub("", canvas["file"]))
-            )
-        elif path.is_dir():
-            sent[name, "", f"{name}/"].append((path, ""))
-        elif archives.is_archive(PurePosixPath(name)) or path.suffix in (".rar", ".7z"):
-            sent[re.sub(r"(\.tar)?\.\w+$", "", name, flags=re.IGNORECASE), "", name].append(
-                (path, "")
-            )
-        else:
-            ignored.append(name)
+class Roster:
+    """Every search is exact, and returns all who fit. The caller must check that it is one."""
 
-    # Where two would have one name, both get their longer ones.
-    uses = Counter(name.casefold() for name, _, _ in sent)
-    students = []
-    for (name, canvas_id, longer), files in sent.items():
-        student = Student(name, canvas_id, tuple(files))
-        students.append(replace(student, name=longer) if uses[name.casefold()] > 1 else student)
-    if not students:
-        raise GraderError(
-            f"{folder} has no submissions: each must be a folder, a zip or a tar file"
-        )
-    return sorted(students, key=lambda student: student.name), ignored
+    def __init__(self, people: list[Person]) -> None:
+        self.people = people
+        self._index: defaultdict[tuple[str, object], list[Person]] = defaultdict(list)
+        for person in people:
+            handles = [person.ids.get(kind, "") for kind in IDS if kind != "moodle"]
+            handles += [handle.partition("@")[0] for handle in handles]
+            keys: set[tuple[str, object]] = {*person.ids.items()}
+            keys |= {("handle", handle) for handle in [*handles, *person.aliases]}
+            keys |= {("name", words(person.name)), ("last first", person.last_first)}
+            for key in keys | {("group", words(person.group))}:
+                if key[1]:
+                    self._index[key].append(person)
+
+    def by(self, kind: str, value: object) -> list[Person]:
+        return self._index.get((kind, value), [])
+
+    def has(self, kind: str) -> bool:
+        return any(kind in person.ids for person in self.people)
+
+    def named(self, name: str) -> list[Person]:
+        return self.by("name", words(name)) or self.by("last first", words(name))
+
+    def called(self, text: str) -> list[Person]:
+        """Whoever has this id, login, e-mail address, alias or full name."""
+        return list(dict.fromkeys([*self.by("handle", identifier(text)), *self.named(text)]))
+
+    def members(self, group: str) -> list[Person]:
+        return self.by("group", words(group))
+
+    def same_as(self, other: Person) -> list[Person]:
+        """Finds a person from another list: by an id, or else by name if no id says otherwise."""
+        found = [person for key in other.ids.items() for person in self.by(*key)]
+        for kind in ("login", "email", "number"):  # One list's login may be another's address.
+            found += [p for k in ("login", "email") for p in self.by(k, other.ids.get(kind))]
+        found = found or [
+            person
+            for person in self.called(other.name)
+            if all(_agree(other, person, kind) for kind in other.ids.keys() & person.ids.keys())
+        ]
+        return list(dict.fromkeys(found))
+
+
+def _agree(one: Person, other: Person, kind: str) -> bool:
+    """A plain list's column "id" may hold Canvas's id, in place of the student's number."""
+    return one.ids[kind] in other.ids.values() or other.ids[kind] in one.ids.values()
+
+
+def read(file: Path) -> Roster:
+    table = read_table(file)
+    return from_table(table, columns(table.header.cells, [row.cells for row in table.rows]))
+
+
+def read_table(file: Path) -> Table:
+    needs = "has no header that names its students: call a column name, id, login or email"
+    return tables.read(file, _rate, needs)
+
+
+def from_table(table: Table, kinds: list[str]) -> Roster:
+    people: dict[tuple[str, str], Person] = {}
+    found = [person for row in table.rows if (person := _person(row, kinds))]
+    for person in found:
+        for key in person.ids.items():
+            if (first := people.setdefault(key, person)) is not person and first.row:
+                problem = f"{key[1]} is on line {first.row.line} too. Each student needs one row"
+                raise table.error(person.row or table.header, problem)
+    if not found:
+        raise table.error(table.header, "there are no students below this header")
+    roster = Roster(found)
+    for person in found:
+        _add_partners(person, roster, table, kinds)
+    return roster
+
+
+def columns(header: list[str], below: list[list[str]]) -> list[str]:
+    """The kind of each column, or "" if it says nothing about who the student is."""
+    names = [heading(cell) for cell in header]
+    kinds = [KINDS.get(re.sub(r"(?<=partner)\d", "", name), "") for name in names]
+    if "id" in names and {"sisloginid", "sisuserid"} & set(names):
+        kinds[names.index("id")] = "canvas"
+    elif names[:2] == ["student", "id"] and any(is_points_row(cells) for cells in below[:3]):
+        kinds[1] = "canvas"
+    if "first" in kinds and "last" not in kinds and "name" in kinds:  # "Name, First name"
+        kinds[kinds.index("name")] = "last"
+    _by_shape(kinds, header, [cells for cells in below if len(cells) >= len(header)])
+    return kinds
+
+
+def is_points_row(cells: list[str]) -> bool:
+    return "points possible" in map(plain, cells[:3])
+
+
+def _by_shape(kinds: list[str], header: list[str], below: list[list[str]]) -> None:
+    """In any language, Moodle's columns come in one order, and their cells have one form."""
+    if not below or len(header) < 3:
+        return
+    cells = list(zip(*below, strict=False))[: len(header)]
+    emails = [at for at, column in enumerate(cells) if all(map(EMAIL.fullmatch, column))]
+    starts = {match[1] if (match := PARTICIPANT.fullmatch(cell)) else "" for cell in cells[0]}
+    has_maximum = any(len(set(c)) == 1 and re.fullmatch(r"\d+[.,]\d\d", c[0]) for c in cells[3:])
+    if len(starts) == 1 and "" not in starts and (has_maximum or kinds[0] == "moodle"):
+        kinds[0] = "moodle"
+        if emails:  # With anonymous marking it has neither addresses nor names.
+            kinds[1] = kinds[1] or "name"
+    else:
+        kinds[:] = ["number" if kind == "moodle" else kind for kind in kinds]
+        if emails and emails[0] > 1 and not {"name", "first", "last"} & set(kinds):
+            kinds[:2] = [kinds[0] or "first", kinds[1] or "last"]
+    if emails and "email" not in kinds and not kinds[emails[0]]:
+        kinds[emails[0]] = "email"
+
+
+def _rate(header: list[str], below: list[list[str]]) -> int:
+    if any(EMAIL.fullmatch(cell) for cell in header):
+        return 0
+    known = {KINDS.get(heading(cell), "") for cell in header}
+    if known & NAMING:
+        return 1 + len(known - {""})
+    return 1 if all(header) and NAMING & set(columns(header, below[:5])) else 0
+
+
+def _cells(row: Row, kinds: list[str], kind: str) -> list[str]:
+    cells = zip(kinds, row.cells, strict=True)
+    return [cell for its, cell in cells if its == kind and plain(cell) not in NOTHING]
+
+
+def _listed(cells: list[str]) -> list[str]:
+    return [item.strip() for cell in cells for item in cell.split(";") if item.strip()]
+
+
+def _person(row: Row, kinds: list[str]) -> Person | None:
+    one = {kind: cells[0] for kind in HEADINGS if (cells := _cells(row, kinds, kind))}
+    if is_points_row(row.cells) or not NAMING & one.keys():
+        return None
+    if "canvas" in kinds and not one.keys() & set(IDS):  # Canvas's own rows, in any language.
+        return None
+    ids = {kind: identifier(one[kind]) for kind in IDS if kind in one}
+    if "moodle" in ids:
+        ids["moodle"] = re.sub(r"^\D+", "", ids["moodle"])
+    first, last = one.get("first", ""), one.get("last", "")
+    if not (first and last) and one.get("name", "").count(",") == 1:
+        last, first = (part.strip() for part in one["name"].split(","))
+    name = f"{first} {last}" if first and last else one.get("name") or first or last
+    return Person(
+        name=" ".join(name.split()) or next(one[kind] for kind in IDS if kind in one),
+        ids=ids,
+        last_first=words(last) + words(first),
+        aliases=[identifier(alias) for alias in _listed(_cells(row, kinds, "aliases"))],
+        group=one.get("group", ""),
+        handed_in=one.get("handed in", "") if "handed in" in kinds else None,
+        row=row,
+    )
+
+
+def _add_partners(person: Person, roster: Roster, table: Table, kinds: list[str]) -> None:
+    """It is enough for one of the partners to name the others."""
+    row = person.row or table.header
+    for name in _listed(_cells(row, kinds, "partners")):
+        found = roster.called(name)
+        if len(found) != 1:
+            advice = f"may be {some(found)}: use an id" if found else "is not in this roster"
+            raise table.error(row, f"the partner {name!r} {advice}. Put ; between partners")
+        team = list(dict.fromkeys([person, *person.partners, *found, *found[0].partners]))
+        for member in team:
+            member.partners = [other for other in team if other is not member]

@@ -1,34 +1,33 @@
 """Grades every submission in a folder, in a sandbox. Run it again to resume, or for changes."""
 
 import argparse
-import asyncio
-import json
 import math
 import re
 import secrets
-import shutil
-import time
 from collections import Counter
+from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 
 from mrlab.base import machine
+from mrlab.base.digests import digest
 from mrlab.base.errors import GraderError
-from mrlab.base.paths import ROOT
+from mrlab.base.text import plural, some
 from mrlab.execution import limits
-from mrlab.grading import rubric
-from mrlab.grading.grader import Grader, open_grader
-from mrlab.grading.results import FORMAT_VERSION, Report
-from mrlab.instructor import overview, records, roster
+from mrlab.grading.grader import open_grader
+from mrlab.instructor import adjustments, grades_file, overview, records, students_copy
+from mrlab.instructor.grades import Sheet, Work
+from mrlab.instructor.intake import batch, contents, layouts
+from mrlab.instructor.intake.batch import Batch
+from mrlab.instructor.intake.layouts import Handin
+from mrlab.instructor.intake.repositories import Choice
+from mrlab.instructor.marking import Marking
 from mrlab.instructor.records import ClassFile, Record
+from mrlab.instructor.settings import Settings
 from mrlab.report.console import say
 from mrlab.student import options
 
 TESTS_FOR_EACH_CPU = 24  # The most that one student's grader runs side by side.
-LONGEST = 1800  # Seconds for one student. Every test ends by itself long before.
-WITHOUT_SANITIZERS = (
-    "Nobody was graded. Use another host, or take that test out of everyone's maximum: in the"
-    ' rubric, write off = ["asan", "tsan"].'
-)
 
 
 def _shard(text: str) -> list[int]:
@@ -39,60 +38,144 @@ def _shard(text: str) -> list[int]:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "folder", type=Path, metavar="DIR", help="a folder or archive for each student"
-    )
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    add = parser.add_argument
+    add("folder", type=Path, metavar="DIR", help="a folder or archive for each student")
+    add("--out", type=Path, required=True, metavar="DIR")
+    add("--roster", type=Path, metavar="FILE", help="a gradebook or a CSV (default: as before)")
+    add("--layout", choices=layouts.LAYOUTS, help="where the files came from")
+    add("--dry-run", action="store_true", help="show who matches whom, and write nothing")
+    add("--course", type=Path, metavar="FILE", help="default: course.toml, or else as before")
+    commit = parser.add_mutually_exclusive_group().add_argument
+    commit("--tag", default="", metavar="NAME", help="grade git repositories at this tag")
+    commit("--newest", action="store_true", help="or at their newest commit, not at the deadline")
     options.add_rubric(parser)
     options.add_isolation(parser, default="auto")
-    parser.add_argument("--seed", type=int, metavar="N", help="default: as before, or else random")
-    parser.add_argument(
-        "--shard", type=_shard, default=[1, 1], metavar="I/N", help="every Nth student"
-    )
-    parser.add_argument(
-        "--jobs",
-        type=options.positive,
-        metavar="N",
-        help="students at once",
-        default=max(1, min(math.floor(machine.cpus()), machine.memory() >> 31)),
-    )
+    add("--seed", type=int, metavar="N", help="default: as before, or else random")
+    add("--shard", type=_shard, default=[1, 1], metavar="I/N", help="every Nth student")
+    jobs = max(1, min(math.floor(machine.cpus()), machine.memory() >> 31))
+    add("--jobs", type=options.positive, metavar="N", help="students at once", default=jobs)
 
 
 async def run(arguments: argparse.Namespace) -> int:
     out: Path = arguments.out.resolve()
-    tests = rubric.load(arguments.rubric)
-    students, ignored = roster.find_students(arguments.folder, leave_out=out)
+    settings = Settings(out, arguments.rubric, arguments.roster, arguments.course)
+    handins, ignored = layouts.find(arguments.folder, arguments.layout, leave_out=out)
     for name in ignored:
         say(f"Not a submission, so left out: {name}", "yellow")
-    students = students[arguments.shard[0] - 1 :: arguments.shard[1]]
+    stored = _open_class(out, arguments, handins)
+    handins = handins[arguments.shard[0] - 1 :: arguments.shard[1]]
+    joined = _take_in(handins, out, stored, settings, arguments)
 
-    before = ClassFile.read(out) if (out / "class.json").exists() else None
-    if before is None and out.is_dir() and any(out.iterdir()):
-        raise GraderError(f"{arguments.out} holds other things: choose a new or empty folder")
-    seed = arguments.seed
-    if seed is None:
-        seed = before.seed if before else secrets.randbelow(100_000)
+    marking = Marking(out, settings.tests, stored.seed, students_copy.skeleton())
+    results, waiting = _sort_out(out, joined, marking, arguments.isolation)
+    works = [Work(name, joined.facts[name], results[name]) for name in sorted(results)]
+    # A mistake in the adjustments stops us here, before anything is written.
+    sheet = settings.sheet(works, whole=arguments.shard[1] == 1)
+    if arguments.dry_run:
+        _show_plan(sheet, waiting)
+        return 0
 
-    with open_grader(arguments.isolation) as grader:
-        out.mkdir(parents=True, exist_ok=True)
-        ClassFile(seed, arguments.shard, [student.name for student in students]).write(out)
-        (out / "rubric.toml").write_text(rubric.dumps(tests))
-        say(
-            f"*** {len(students)} students, --seed {seed}, isolation: {grader.host.sandbox.name}",
-            "bold",
-        )
-        course = Course(grader, arguments.folder.resolve(), out, tests, seed)
-        try:
-            await course.grade(students, _students_at_once(arguments.jobs))
-        finally:
-            everyone = overview.write(out)
-
-    counts = Counter(record["status"] for record in everyone)
-    say(
-        f"*** {', '.join(f'{count} {status}' for status, count in sorted(counts.items()))}.", "bold"
-    )
+    out.mkdir(parents=True, exist_ok=True)
+    if not (out / "class.json").exists():
+        stored.write(out)
+    if kept := grades_file.keep_edits(out):
+        say(kept, "bold yellow")
+    settings.store()
+    adjustments.start(out)
+    joined.store(out, stored)
+    for name, record in results.items():
+        file = out / records.folder_of(name) / "result.json"
+        if name in waiting:  # So that an interrupted run shows no outdated grade.
+            file.unlink(missing_ok=True)
+        elif "tests" in record and record != records.find(out, name):
+            records.save(file, record)
+    try:
+        if waiting:
+            with open_grader(arguments.isolation) as grader:
+                how = f"--seed {stored.seed}, isolation: {grader.host.sandbox.name}"
+                say(f"*** {plural(len(waiting), 'submission')} to grade, {how}", "bold")
+                facts = {name: joined.facts[name] for name in waiting}
+                await marking.run(grader, facts, _students_at_once(arguments.jobs))
+    finally:
+        sheet = overview.write(out)
+    _show_summary(sheet)
     say(f"See {arguments.out / 'index.html'} and {arguments.out / 'grades.csv'}.")
-    return 2 if counts["grader-error"] else 0
+    return 2 if any(g.record.get("status") == "grader-error" for g in sheet.grades) else 0
+
+
+def _open_class(out: Path, arguments: argparse.Namespace, handins: list[Handin]) -> ClassFile:
+    if (out / "class.json").exists():
+        stored = ClassFile.read(out)
+    elif {path.name for path in out.glob("*")} - {adjustments.FILE, "class.partial"}:
+        raise GraderError(f"{arguments.out} holds other things: choose a new or empty folder")
+    elif arguments.shard[1] > 1:  # Every machine must choose the same seed.
+        stored = ClassFile(int(digest(h.facts.key for h in handins), 16) % 100_000, [], [])
+    else:
+        stored = ClassFile(secrets.randbelow(100_000), [], [])
+    seed = stored.seed if arguments.seed is None else arguments.seed
+    return replace(stored, seed=seed, shard=arguments.shard)
+
+
+def _take_in(
+    handins: list[Handin],
+    out: Path,
+    stored: ClassFile,
+    settings: Settings,
+    arguments: argparse.Namespace,
+) -> Batch:
+    skeleton, loaded = students_copy.skeleton(), []
+    policy = settings.course
+    repositories = [handin for handin in handins if handin.facts.git]
+    if arguments.tag and not repositories:
+        raise GraderError(f"--tag is for git repositories, and {arguments.folder} has none")
+    unread = [Work(one.names[0], one.facts, {"status": "not-graded"}) for one in repositories]
+    extensions = settings.extensions(unread)
+    for handin in handins:
+        choice = Choice(arguments.tag)
+        if handin.facts.git and policy.deadline and not (arguments.tag or arguments.newest):
+            grace = policy.late.grace_minutes if policy.late else 0
+            more = timedelta(days=extensions.get(handin.facts.key, 0), minutes=grace)
+            choice = Choice(deadline=policy.deadline + more)
+        handin.facts.folder = str(arguments.folder.resolve())
+        loaded.append((handin, contents.load(handin, choice, skeleton)))
+    joined = batch.join(out, stored.facts, loaded)
+    if repositories and policy.deadline:
+        joined.notes.append("A commit's date is the student's to set. It does not prove when.")
+    if policy.late and any(handin.facts.name and not handin.facts.git for handin in handins):
+        joined.notes.append(
+            "A plain folder or archive has no time, so it counts as on time, unless the roster has"
+            " handed_in or adjustments.csv has days_late."
+        )
+    for note in joined.notes:
+        say(note, "yellow")
+    return joined
+
+
+def _sort_out(
+    out: Path, joined: Batch, marking: Marking, isolation: str
+) -> tuple[dict[str, Record], list[str]]:
+    """Returns what is known of each submission without a run, and those that need one."""
+    results, waiting, added_up, outdated = {}, [], 0, []
+    for name, facts in sorted(joined.facts.items()):
+        record = records.record_of(out, name, facts)
+        new = marking.added_up(record, facts)
+        same_kit = marking.is_by_this_kit(record) and isolation in ("auto", record["isolation"])
+        has_files = name in joined.arrived or facts.digest
+        if new and (same_kit or name not in joined.arrived):
+            added_up += new != record
+            outdated += [] if same_kit else [name]
+            record = new
+        elif has_files and not facts.status:
+            waiting.append(name)
+            record = {"student": name, "status": "not-graded"}
+        results[name] = record
+    if kept := sum("tests" in record for record in results.values()):
+        points = f" The points of {added_up} are added up again." if added_up else ""
+        say(f"{kept} are graded already, and have not changed.{points}")
+    if outdated:
+        advice = "To grade them again, run this on their folder."
+        say(f"Another kit or sandbox graded {some(outdated)}. {advice}", "yellow")
+    return results, waiting
 
 
 def _students_at_once(wanted: int) -> int:
@@ -101,85 +184,28 @@ def _students_at_once(wanted: int) -> int:
     return max(1, limits.tests_at_once(wanted * for_each, [limits.TASKS]) // for_each)
 
 
-class Course:
-    """Each student gets a grader process of their own, just as if they were graded alone."""
+def _show_plan(sheet: Sheet, waiting: list[str]) -> None:
+    for grade in sheet.grades:
+        name = grade.work.name if grade.work else ""
+        plan = "to grade" if grade.status == "not-graded" else grade.status
+        commit = grade.work.facts.commit[:12] if grade.work else ""
+        late = "Late." if grade.days_late or (grade.work and grade.work.facts.late) else ""
+        who = "?" if sheet.has_roster and not grade.known else str(grade.person)
+        details = " ".join(filter(None, [commit, late, *grade.notes]))
+        style = "yellow" if grade.status in ("needs-review", "missing") else None
+        say(f"{who:36} {name:30} {plan:13} {details}".rstrip(), style)
+    for warning in sheet.warnings:
+        say(warning, "yellow")
+    say(f"*** {plural(len(waiting), 'submission')} would be graded. Nothing was written.", "bold")
 
-    def __init__(
-        self, grader: Grader, sent: Path, out: Path, tests: rubric.Rubric, seed: int
-    ) -> None:
-        self._grader = grader
-        self._sent = sent
-        self._out = out
-        self._tests = tests
-        self._seed = seed
 
-    async def grade(self, students: list[roster.Student], jobs: int) -> None:
-        waiting = [student for student in students if not self._is_up_to_date(student)]
-        if len(waiting) < len(students):
-            say(f"{len(students) - len(waiting)} are graded already, and have not changed.")
-        for student in waiting:  # So that an interrupted run shows no outdated grade.
-            (self._out / records.folder_of(student.name) / "result.json").unlink(missing_ok=True)
-        if waiting:  # The kit is compiled here, once.
-            await self._grader.builder.toolchain("plain")
-            flavours = (test.flavour for test in self._tests)
-            await self._grader.sanitizers.require(flavours, WITHOUT_SANITIZERS)
-
-        started, finished = time.monotonic(), 0
-        queue = iter(waiting)
-
-        async def work() -> None:
-            nonlocal finished
-            for student in queue:
-                record = await self._grade_one(student)
-                finished += 1
-                left = (time.monotonic() - started) / finished * (len(waiting) - finished)
-                score = f"{record['score']} of {record['max_score']}" if "score" in record else ""
-                progress = f"[{finished}/{len(waiting)}, about {left / 60:.1f} min left]"
-                style = "red" if record["status"] == "grader-error" else None
-                say(f"{progress:32} {student.name:30} {score:12} {record['status']}", style)
-
-        await asyncio.gather(*(work() for _ in range(jobs)))
-
-    def _is_up_to_date(self, student: roster.Student) -> bool:
-        record = records.find(self._out, student.name)
-        if record is None or record.get("seed") != self._seed:
-            return False
-        try:
-            report = Report.begin(student.load(), self._tests, self._grader.host.sandbox.name)
-        except (GraderError, OSError):
-            return False
-        return report.provenance().items() <= record.items()
-
-    async def _grade_one(self, student: roster.Student) -> Record:
-        folder = self._out / records.folder_of(student.name)
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(parents=True)
-        try:
-            record = await self._run_grader(student, folder)
-        except (GraderError, OSError) as error:
-            with (folder / "output.txt").open("a", encoding="utf-8") as log:
-                print(error, file=log)
-            record = {"format": FORMAT_VERSION, "status": "grader-error", "message": str(error)}
-        record |= {"student": student.name, "canvas_id": student.canvas_id}
-        records.save(folder / "result.json", record)
-        return record
-
-    async def _run_grader(self, student: roster.Student, folder: Path) -> Record:
-        work = student.load()
-        work.pack(folder / "submission.zip")  # For an appeal.
-        command: list[str | Path] = [ROOT / "test-mr.sh", "--submission", "submission.zip"]
-        command += ["--seed", str(self._seed), "--rubric", "../../rubric.toml", "--keep-nothing"]
-        command += ["--json", "raw.json", "--html", "report.html"]
-        command += ["--isolation", self._grader.host.sandbox.name]
-        command += ["--private", self._sent, "--private", self._out]
-        process = await self._grader.host.launcher.run(command, folder, seconds=LONGEST)
-        (folder / "output.txt").write_text(process.output, encoding="utf-8")
-        if process.status not in (0, 1) or not (folder / "raw.json").exists():
-            raise GraderError(f"the grader ended with status {process.status}: see output.txt")
-        record: Record = json.loads((folder / "raw.json").read_text())
-        (folder / "raw.json").unlink()
-        if record["max_score"] != sum(test.points for test in self._tests):
-            raise GraderError("this host could not run every test: see output.txt")
-        return record | {
-            "status": "refused" if work.refusal else "failed" if process.status else "passed"
-        }
+def _show_summary(sheet: Sheet) -> None:
+    for grade in sheet.grades:
+        if grade.status in ("needs-review", "grader-error"):
+            say(f"{grade.person}: {grade.status}. {' '.join(grade.notes)}", "yellow")
+    if missing := [grade.person for grade in sheet.grades if grade.status == "missing"]:
+        say(f"Nothing was found for {some(missing, 50)}.", "yellow")
+    for warning in sheet.warnings:
+        say(warning, "yellow")
+    counts = sorted(Counter(grade.status for grade in sheet.grades).items())
+    say(f"*** {', '.join(f'{count} {status}' for status, count in counts) or 'Nobody'}.", "bold")

@@ -2,13 +2,17 @@
 
 import argparse
 import shutil
+from collections import Counter
 from pathlib import Path
+from typing import Any
 
 from mrlab.base.errors import GraderError
 from mrlab.base.text import some
-from mrlab.instructor import overview, records
+from mrlab.instructor import adjustments, grades, grades_file, overview, records, tables
 from mrlab.instructor.records import ClassFile
 from mrlab.report.console import say
+
+SHARED = {"rubric.toml": "rubrics", grades.ROSTER: "rosters", grades.COURSE: "courses"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,8 +27,7 @@ async def run(arguments: argparse.Namespace) -> int:
     if found != [[index, count] for index in range(1, count + 1)]:
         given = ", ".join(f"{index}/{of}" for index, of in found)
         raise GraderError(f"each of the {count} shards is needed once, but these are {given}")
-    if len({(folder / "rubric.toml").read_text() for folder in shards}) > 1:
-        raise GraderError("the shards were graded with different rubrics")
+    _check_alike(shards)
     students = sorted(name for shard in shards.values() for name in shard.students)
     if len(set(students)) < len(students):
         raise GraderError("a student is in two shards: they were cut from different folders")
@@ -32,15 +35,58 @@ async def run(arguments: argparse.Namespace) -> int:
     if out.exists() and any(out.iterdir()):
         raise GraderError(f"{out} holds other things: choose a new or empty folder")
 
+    changes = _adjustments(list(shards))
+
     out.mkdir(parents=True, exist_ok=True)
     for folder, shard in shards.items():
         for own in map(records.folder_of, shard.students):
             if (folder / own).exists():
                 shutil.copytree(folder / own, out / own)
-    shutil.copyfile(arguments.shards[0] / "rubric.toml", out / "rubric.toml")
-    ClassFile(shards[arguments.shards[0]].seed, [1, 1], students).write(out)
-    ungraded = [record["student"] for record in overview.write(out) if "score" not in record]
-    say(f"*** {len(students)} students are in {out / 'grades.csv'}.", "bold")
-    if ungraded:
+        if (folder / records.EARLIER).exists():
+            shutil.copytree(folder / records.EARLIER, out / records.EARLIER, dirs_exist_ok=True)
+    first = arguments.shards[0]
+    for name in SHARED:
+        if (first / name).exists():
+            shutil.copyfile(first / name, out / name)
+    records.save_text(out / adjustments.FILE, changes)
+    facts = {name: one for shard in shards.values() for name, one in shard.facts.items()}
+    ClassFile(shards[first].seed, [1, 1], students, facts=facts).write(out)
+    everyone = overview.write(out).grades
+    say(f"*** {len(everyone)} students are in {out / 'grades.csv'}.", "bold")
+    if ungraded := [grade.person for grade in everyone if grade.score is None]:
         say(f"These have no grade yet: {some(ungraded, 20)}", "red")
-    return 2 if ungraded else 0
+    return 2 if any(grade.status in ("grader-error", "not-graded") for grade in everyone) else 0
+
+
+def _check_alike(shards: dict[Path, ClassFile]) -> None:
+    """One class has one seed, one kit and one set of rules."""
+    results = [record for folder in shards for record in records.read_all(folder)]
+    results = [record for record in results if "tests" in record]
+    found: dict[str, set[Any]] = {
+        "seeds": {shard.seed for shard in shards.values()},
+        "kits": {record["kit_version"] for record in results},
+        "private tests": {record.get("private_hash", "none") for record in results},
+    }
+    for what, values in found.items():
+        if len(values) > 1:
+            raise GraderError(
+                f"the shards were graded with different {what}: {some(sorted(values))}"
+            )
+    for name, what in SHARED.items():
+        files = [folder / name for folder in shards]
+        if len({file.exists() and file.read_bytes() for file in files}) > 1:
+            raise GraderError(f"the shards were graded with different {what}")
+    for folder in shards:
+        if changed := grades_file.edits(folder):
+            raise GraderError(
+                f"{folder / grades_file.FILE} was changed by hand, in {changed}: write that in"
+                " adjustments.csv, and then rename or remove grades.csv"
+            )
+
+
+def _adjustments(folders: list[Path]) -> str:
+    """Every shard's rows. A row that was copied to several shards counts once."""
+    rows: Counter[tuple[str, ...]] = Counter()
+    for folder in folders:
+        rows |= Counter(change.cells() for change in adjustments.read(folder))
+    return tables.dumps([adjustments.COLUMNS, *rows.elements()])
