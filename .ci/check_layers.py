@@ -26,7 +26,7 @@ def imports(file: Path) -> Iterator[tuple[int, list[str]]]:
 def problems() -> Iterator[str]:
     for file in sorted(PACKAGE.rglob("*.py")):
         layer = file.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        if layer in ("__init__", "conftest") or file.stem.endswith("_test"):
+        if layer == "__init__" or file.stem == "conftest" or file.stem.endswith("_test"):
             continue
         if layer not in LAYERS:
             yield f"{file}: it is in no layer"
