@@ -4,6 +4,8 @@ name: Autograde
 
 on:
   pull_request:
+    # Classroom 50 keeps a pull request open against this branch, and grades each push itself.
+    branches-ignore: [feedback]
     paths: ['src/mr/**']
 
 permissions:
@@ -14,7 +16,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
           persist-credentials: false
@@ -29,7 +31,7 @@ jobs:
         env:
           HEAD: ${{ github.event.pull_request.head.sha }}
         run: main/mrlab autograde github "$HEAD"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: timeline

@@ -15,7 +15,7 @@ jobs:
       matrix:
         index: [1, 2, 3, 4]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - run: make setup && sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
@@ -23,7 +23,7 @@ jobs:
         run: |
           echo "::stop-commands::$(openssl rand -hex 16)"
           main/mrlab grade-class submissions --out out --shard ${{ matrix.index }}/4 --seed ${{ github.run_number }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: shard-${{ matrix.index }}
@@ -34,15 +34,15 @@ jobs:
     if: always()
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
           path: shards
       - run: make setup && main/mrlab merge shards/* --out results
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: results

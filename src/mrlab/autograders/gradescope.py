@@ -9,6 +9,8 @@ from mrlab.grading.results import Report, Result
 
 def write(file: Path, report: Report, seconds: float) -> None:
     how = f"Graded with --seed {report.seeds[0]}. Isolation: {report.isolation}."
+    # Private tests come last, so that they leave no gap in the numbers that a student sees.
+    in_order = sorted(report.results, key=lambda result: result.scenario.private)
     results = {
         "score": report.score,
         "execution_time": round(seconds),
@@ -17,12 +19,13 @@ def write(file: Path, report: Report, seconds: float) -> None:
         "visibility": "visible",
         "stdout_visibility": "hidden",
         "extra_data": report.provenance(),
-        "tests": [_test(number, result) for number, result in enumerate(report.results, 1)],
+        "tests": [_test(number, result) for number, result in enumerate(in_order, 1)],
     }
     file.write_text(json.dumps(results, indent=2))
 
 
 def _test(number: int, result: Result) -> dict[str, object]:
+    shown = "after_published" if result.scenario.hidden else "visible"
     return {
         "name": f"{result.scenario.group}: {result.scenario.name}",
         "number": str(number),
@@ -31,5 +34,5 @@ def _test(number: int, result: Result) -> dict[str, object]:
         "status": "passed" if result.status == "passed" else "failed",
         "output": result.explanation(),
         "output_format": "text",
-        "visibility": "after_published" if result.scenario.hidden else "visible",
+        "visibility": "hidden" if result.scenario.private else shown,
     }

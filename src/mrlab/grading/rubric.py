@@ -49,13 +49,17 @@ def _read(choice: str | None) -> tuple[Rubric, dict[str, object]]:
         raise GraderError(f"{file}: {error}") from error
 
 
-def dumps(rubric: Rubric) -> str:
-    """Spells a rubric out in full, as a file that loads to the same."""
+def dumps(rubric: Rubric, private: bool = True) -> str:
+    """Spells a rubric out in full, as a file that loads to the same.
+
+    Without `private` it is for a copy of the lab that has no private tests, and names none.
+    """
+    rubric = [test for test in rubric if private or not test.private]
     on = {test.name for test in rubric}
     # The oldest format that can say it, so that a stored rubric keeps its fingerprint.
-    version = FORMAT_VERSION if any(test.group in NEW_IN_FORMAT_2 for test in rubric) else 1
-    known = [test for test in scenarios.ALL if version > 1 or test.group not in NEW_IN_FORMAT_2]
-    off = [test.name for test in known if test.name not in on]
+    version = FORMAT_VERSION if any(map(_is_new, rubric)) else 1
+    known = scenarios.with_private() if private else scenarios.ALL
+    off = [t.name for t in known if t.name not in on and (version > 1 or not _is_new(t))]
     hidden = [test.name for test in rubric if test.hidden]
     points = "".join(f"{test.name} = {test.points}\n" for test in rubric)
     return f"format = {version}\noff = {off}\nhidden = {hidden}\n\n[points]\n{points}"
@@ -66,7 +70,7 @@ def fingerprint(rubric: Rubric) -> str:
 
 
 def visible(rubric: Rubric) -> Rubric:
-    return [test for test in rubric if not test.hidden]
+    return [test for test in rubric if not test.hidden and not test.private]
 
 
 def choose(rubric: Rubric, names: Sequence[str]) -> Rubric:
@@ -94,15 +98,16 @@ def _apply(settings: dict[str, object]) -> Rubric:
     off, hidden = _names(settings, "off"), _names(settings, "hidden")
     points = _points(settings.get("points", {}))
     if version == 1:
-        off |= {test.name for test in scenarios.select(NEW_IN_FORMAT_2)}
+        off |= {test.name for test in scenarios.ALL if _is_new(test)}
+    in_preset = {test.name for test in scenarios.select(PRESETS[preset])}
     rubric = [
         replace(
             test,
             points=points.get(test.name, points.get(test.group, test.points)),
             hidden=test.name in hidden,
         )
-        for test in scenarios.select(PRESETS[preset])
-        if test.name not in off
+        for test in scenarios.with_private()
+        if (test.name in in_preset or test.private) and test.name not in off
     ]
     for name, amount in points.items():
         if amount and not any(name in (test.name, test.group) for test in rubric):
@@ -110,6 +115,10 @@ def _apply(settings: dict[str, object]) -> Rubric:
     if not any(test.points for test in rubric):
         raise GraderError("no test is left that has any points")
     return rubric
+
+
+def _is_new(test: Scenario) -> bool:
+    return test.group in NEW_IN_FORMAT_2 and not test.private
 
 
 def _names(settings: dict[str, object], key: str) -> set[str]:

@@ -1,12 +1,14 @@
-"""Checks that a folder which students will get gives no solution away."""
+"""Checks that a folder which students will get gives no solution and no private test away."""
 
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from mrlab import scenarios
 from mrlab.base.errors import GraderError
 
 RUN_OF_LINES = 5
+SENTENCE_OF_WORDS = 5
 
 
 def check(folder: Path, root: Path) -> None:
@@ -20,6 +22,11 @@ def check(folder: Path, root: Path) -> None:
     for run in _all_runs(solutions / "skeleton") - _all_runs(solutions / "reference"):
         secret.pop(run, None)
         tried.pop(run, None)
+    # A private test often starts as a copy of a public one.
+    for run in _all_runs(root / "src/mrlab/scenarios"):
+        if run in secret and secret[run].is_relative_to(solutions / "tests"):
+            del secret[run]
+    private = _signs_of_private_tests()
     names = [file.stem for file in solutions.glob("mutants/*.patch")]
     for file in _files(folder):
         text = file.read_text(errors="replace")
@@ -29,10 +36,30 @@ def check(folder: Path, root: Path) -> None:
         sources = [known[run].relative_to(root) for run in _runs(file) if run in known]
         if found := [*sources, *(name for name in names if name in text)]:
             raise GraderError(f"{file.relative_to(folder)} would give away {found[0]}")
+        for sign, test in private.items():
+            if match := sign.search(f"{file.relative_to(folder)}\n{text}"):
+                raise GraderError(
+                    f"{file.relative_to(folder)} would give away the private test {test}, since it"
+                    f" says {match[0]!r}. Change those words there, or in the test."
+                )
+
+
+def _signs_of_private_tests() -> dict[re.Pattern[str], str]:
+    """Their names and their sentences. A name that is one ordinary word tells nobody anything."""
+    public = {text for test in scenarios.ALL for text in (test.summary, test.question)}
+    signs = {}
+    for test in (test for test in scenarios.with_private() if test.private):
+        patterns = [r"(?<![\w-])" + test.name.replace("-", "[-_]") + r"(?![\w-])"]
+        patterns = patterns if "-" in test.name else []
+        for text in {test.summary, test.question} - public:
+            if len(words := text.split()) >= SENTENCE_OF_WORDS:
+                patterns.append(r"\s+".join(map(re.escape, words)))
+        signs |= {re.compile(pattern): test.name for pattern in patterns}
+    return signs
 
 
 def _files(folder: Path) -> list[Path]:
-    return sorted(file for file in folder.rglob("*") if file.is_file())
+    return sorted(file for file in folder.rglob("*") if file.is_file() and file.suffix != ".pyc")
 
 
 def _all_runs(folder: Path) -> set[tuple[str, ...]]:

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from urllib.parse import quote
 
 from mrlab.base.errors import GraderError
 from mrlab.base.paths import ROOT
@@ -13,6 +14,7 @@ from mrlab.execution import pristine_kit, submission
 from mrlab.execution.submission import Submission
 from mrlab.grading import rubric
 from mrlab.instructor import leaks
+from mrlab.instructor.course import Course
 
 TEMPLATES = Path(__file__).parent / "templates"
 SKELETON = "solutions/skeleton"
@@ -38,10 +40,24 @@ def skeleton(root: Path = ROOT) -> Submission:
     return found
 
 
-def write(folder: Path, tests: rubric.Rubric, engine: bool, root: Path = ROOT) -> list[str]:
-    """Fills a new folder, and returns what the instructor should know. Raises on any leak."""
+def write(
+    folder: Path,
+    tests: rubric.Rubric,
+    engine: bool,
+    root: Path = ROOT,
+    course: Course | None = None,
+) -> list[str]:
+    """Fills a new folder, and returns what the instructor should know. Raises on any leak.
+
+    Its rubric has only the tests that students may see.
+    """
+    course = course or Course()
     files, strays = _choose(root, GIVEN, WITHHELD if engine else [*WITHHELD, *ENGINE])
-    copies = {name: name for name in files}
+    for page in course.pages:
+        if page in ("README.md", "rubric.toml") or page.startswith(("src/", ".git/")):
+            raise GraderError(f"{page} cannot be a page of the course: put your page in docs/")
+        strays.pop(page, None)
+    copies = {name: name for name in [*files, *course.pages]}
     given = skeleton(root)
     files, more_strays = _choose(root, [SKELETON], [])
     copies |= {name: name.replace(SKELETON, "src/mr") for name in files}
@@ -49,8 +65,9 @@ def write(folder: Path, tests: rubric.Rubric, engine: bool, root: Path = ROOT) -
         (folder / copy).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(root / name, folder / copy)
     readme = (TEMPLATES / "README.md").read_text().splitlines(keepends=True)
-    (folder / "README.md").write_text("".join(x for x in readme if engine or "phoenix" not in x))
-    (folder / "rubric.toml").write_text(rubric.dumps(tests))
+    readme = [line for line in readme if engine or "phoenix" not in line]
+    (folder / "README.md").write_text(_for_course(readme, course), encoding="utf-8")
+    (folder / "rubric.toml").write_text(rubric.dumps(rubric.visible(tests), private=False))
     pristine_kit.record(folder)
     leaks.check(folder, root)
 
@@ -66,6 +83,17 @@ def dead_links(folder: Path) -> Iterator[str]:
         targets = re.findall(r"\]\(([\w./-]+\.md)[#)]", page.read_text(errors="replace"))
         if dead := sorted({name for name in targets if not (page.parent / name).exists()}):
             yield f"docs/{page.name} links to {some(dead)}, which students do not get."
+
+
+def _for_course(readme: list[str], course: Course) -> str:
+    """Puts the course's name in the title, and its deadline and its pages just below."""
+    title, *rest = readme
+    top = [f"{title.strip()}: {course.name}" if course.name else title.strip()]
+    if course.deadline:
+        top.append(f"**Deadline: {course.deadline_text()}.** {course.late_text()}".strip())
+    if links := [f"[{page}]({quote(page)})" for page in course.pages]:
+        top.append(f"Your course's own pages: {', '.join(links)}.")
+    return "\n\n".join(top) + "\n" + "".join(rest)
 
 
 def _choose(

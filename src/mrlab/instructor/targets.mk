@@ -12,8 +12,8 @@ demo: setup ## Run a job with a worker killed, and grade the reference (INPUT="F
 	@main/mrlab demo -- $(INPUT)
 	@./test-mr.sh --solution
 
-handout: setup ## Write the students' repository to build/handout, and check it (RUBRIC=FILE)
-	@main/mrlab handout $(if $(RUBRIC),--rubric "$(RUBRIC)")
+handout: setup ## Write the students' repository, or update it, and check it (OUT=DIR RUBRIC=FILE)
+	@main/mrlab handout $(if $(RUBRIC),--rubric "$(RUBRIC)") $(if $(OUT),--out "$(OUT)")
 
 test: ## Install what is missing, and run the kit's own tests
 	@.ci/install-packages lab engine test

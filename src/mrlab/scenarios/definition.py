@@ -28,6 +28,7 @@ class Scenario:
     orders: int = 3  # In how many orders of threads and processes the story is played.
     planner: Planner | None = None  # Only a sweep has one.
     hidden: bool = False  # From students, by the rubric.
+    private: bool = False  # It is from solutions/tests, so students never learn even its name.
 
 
 def described(function: Callable[..., object]) -> tuple[str, str, str]:

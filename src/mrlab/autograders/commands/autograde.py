@@ -22,10 +22,13 @@ from mrlab.report.console import Narrator, say
 from mrlab.scenarios.definition import Scenario
 from mrlab.student import options
 
+# In seconds. Gradescope allows 10 minutes, Classroom 50 allows 15, and our own workflow 30.
+DEADLINES = {"gradescope": 540, "classroom50": 720, "github": 1500}
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     services = parser.add_subparsers(dest="service", required=True)
-    for name in ("gradescope", "classroom50", "github"):
+    for name, deadline in DEADLINES.items():
         service = services.add_parser(name)
         options.add_seed(service, "the inputs and the faults")
         options.add_rubric(service)
@@ -33,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         service.add_argument(
             "--deadline",
             type=float,
-            default=540 if name == "gradescope" else 1500,
+            default=deadline,
             metavar="SECONDS",
             help="report what has been graded by then",
         )

@@ -54,11 +54,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _entries(only: list[str], quick: bool) -> list[Entry]:
-    entries = [Entry(path, scenarios.ALL) for path in catalogue.right_solutions()]
+    entries = [Entry(path, scenarios.with_private()) for path in catalogue.right_solutions()]
     for mutant in catalogue.mutants():
         own = scenarios.select([mutant.test])
         # The sanitizers cost two more builds, so only the mutants that are meant for them get them.
-        tests = [t for t in scenarios.ALL if t in own or (t.flavour == "plain" and not quick)]
+        tests = [
+            t for t in scenarios.with_private() if t in own or (t.flavour == "plain" and not quick)
+        ]
         entries.append(Entry(mutant.path, tests, mutant))
     chosen = [
         e for e in entries if any(text in "/".join(e.path.parts[-2:]) for text in only or [""])
@@ -133,7 +135,7 @@ async def _explore(grader: Grader, mutants: Sequence[Mutant]) -> int:
 
 def _print_heading(seed: int) -> None:
     say(f"*** Grading from --seed {seed}.   . passed   x failed   X its own test failed", "bold")
-    for column, test in enumerate(scenarios.ALL):
+    for column, test in enumerate(scenarios.with_private()):
         say(f"{'':32} {'|' * column}{test.name}", "dim")
 
 
@@ -143,4 +145,4 @@ def _row(entry: Entry, results: Sequence[Result]) -> str:
     }
     if entry.mutant:
         marks[entry.mutant.test] = marks[entry.mutant.test].upper()
-    return "".join(marks.get(test.name, " ") for test in scenarios.ALL)
+    return "".join(marks.get(test.name, " ") for test in scenarios.with_private())

@@ -5,6 +5,8 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+from mrlab import scenarios
+from mrlab.base.paths import PRIVATE_TESTS, ROOT
 from mrlab.grading import rubric
 from mrlab.instructor import students_copy
 from mrlab.report.console import say
@@ -16,15 +18,23 @@ LONG_AGO = (2000, 1, 1, 0, 0, 0)
 def write(service: str, tests: rubric.Rubric, out: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         bundle = Path(scratch, "bundle")
-        # Students can read a Classroom 50 bundle.
-        given = tests if service == "gradescope" else rubric.visible(tests)
-        for note in students_copy.write(bundle / "kit", given, engine=False):
+        for note in students_copy.write(bundle / "kit", tests, engine=False):
             say(note, "yellow")
+        if service == "gradescope":  # Students cannot read this one. Classroom 50's is public.
+            _add_the_rest(bundle / "kit", tests)
         for name in (
             ["setup.sh", "run_autograder"] if service == "gradescope" else ["autograder.py"]
         ):
             shutil.copy(students_copy.TEMPLATES / name, bundle)
         shutil.move(_zip(bundle) if service == "gradescope" else bundle, out)
+
+
+def _add_the_rest(kit: Path, tests: rubric.Rubric) -> None:
+    """Hidden and private tests."""
+    (kit / "rubric.toml").write_text(rubric.dumps(tests))
+    if any(test.private for test in scenarios.with_private()):
+        caches = shutil.ignore_patterns("__pycache__", ".*")
+        shutil.copytree(PRIVATE_TESTS, kit / PRIVATE_TESTS.relative_to(ROOT), ignore=caches)
 
 
 def _zip(folder: Path) -> Path:
