@@ -110,6 +110,7 @@ GENERAL_SYMPTOMS = {
     Cause.MISSING_FILE,
     Cause.FALSE_SUCCESS,
     Cause.COORDINATOR_STAYS,
+    Cause.EXIT_STATUS,
 }
 
 

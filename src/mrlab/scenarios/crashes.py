@@ -62,7 +62,7 @@ async def kill_after_rename(job: Job) -> None:
     await kill_at_commit(job, Point.RENAMED)
 
 
-@scenario("faults", rules=[9, 5])
+@scenario("faults", rules=[9, 5, 6])
 async def kill_before_report(job: Job) -> None:
     """In each phase, a worker finishes its task and is killed before it can say so.
 

@@ -65,7 +65,7 @@ async def end_without_success(job: Job) -> None:
 
 
 def keep_a_worker(job: Job) -> None:
-    if job.coordinator.alive and not job.output.complete and not any(w.free for w in job.workers):
+    if job.coordinator.alive and not any(w.free for w in job.workers):
         job.start_workers(1)
 
 

@@ -47,7 +47,7 @@ async def hold_at_commit(job: Job, phase: Phase, point: Point) -> Held:
     second = await starts.catch(2)
     assert first.attempt
     renames = any(step.kind == "renamed" for step in first.attempt.steps)
-    commit = job.hold(second.task, *([point] if renames else []), Point.REPORT)
+    commit = job.hold(second.task, point if renames else Point.REPORT)
     second.release()
     return await commit
 
