@@ -21,7 +21,22 @@ target_link_libraries(simulated_main PRIVATE kit)
 foreach(target mrsim shim simulated_main)
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/src")
   target_compile_options(${target} PRIVATE -O1 -g0)  # Students wait for these to compile.
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  set_target_properties(${target} PROPERTIES
+    UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXPORT_COMPILE_COMMANDS OFF)
+  # Editors and clang-tidy still need a command for each file.
+  get_target_property(sources ${target} SOURCES)
+  add_library(${target}_files OBJECT EXCLUDE_FROM_ALL ${sources})
+  target_link_libraries(${target}_files PRIVATE kit_rpc)
+  target_compile_options(${target}_files PRIVATE -U_FORTIFY_SOURCE)
 endforeach()
 
 mrlab_program(simulated USES kit_rpc runtime LINKS shim simulated_main NEEDS mrsim)
+
+if(MRLAB_TESTS)  # It runs only in the simulator: see src/mrlab/harness/simulated_test.py.
+  add_executable(shim_test EXCLUDE_FROM_ALL shim/shim_test.cc $<TARGET_OBJECTS:rpc_test>)
+  target_link_libraries(shim_test PRIVATE shim kit_rpc GTest::gmock_main)
+  target_compile_options(shim_test PRIVATE -O0)
+  set_target_properties(shim_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+  add_dependencies(shim_test rpc_test mrsim)
+  add_dependencies(tests shim_test)
+endif()

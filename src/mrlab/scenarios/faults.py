@@ -6,7 +6,6 @@ Each fault strikes as one worker comes to one step. Its kind is a letter, for th
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from mrlab.base.errors import GraderError
 from mrlab.harness.actors import Phase, Worker
 from mrlab.harness.job import Job, Message
 from mrlab.harness.traps import Held, Trap
@@ -35,8 +34,6 @@ async def with_faults(job: Job, maps: int = 2, reducers: int = 2, workers: int =
         striking.remove(trap)
 
     for fault in job.faults:
-        if fault.kind not in DEEDS or fault.process == 0:
-            raise GraderError(f"there is no fault called {fault}")
         job.spawn(strike(fault.kind, job.hold_at_step(fault.process, fault.step)))
     job.start_workers(workers)
 

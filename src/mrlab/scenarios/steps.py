@@ -45,8 +45,7 @@ async def hold_at_commit(job: Job, phase: Phase, point: Point) -> Held:
     first = await starts
     first.release()
     second = await starts.catch(2)
-    assert first.attempt
-    renames = any(step.kind == "renamed" for step in first.attempt.steps)
+    renames = any(step.kind == "renamed" for step in first.worker.steps[first.step.number :])
     commit = job.hold(second.task, point if renames else Point.REPORT)
     second.release()
     return await commit

@@ -20,6 +20,7 @@ from mrlab.harness.world import CannotSimulate
 from mrlab.report import console, html
 from mrlab.scenarios import basics
 from mrlab.scenarios.definition import Scenario
+from mrlab.scenarios.faults import DEEDS
 from mrlab.student import debugger, options
 
 STYLES = {"fault": "yellow", "kill": "yellow", "print": "cyan"}
@@ -28,6 +29,9 @@ STYLES = {"fault": "yellow", "kill": "yellow", "print": "cyan"}
 async def replay(arguments: argparse.Namespace) -> int:
     schedule = Schedule.parse(arguments.replay)
     test = _test_called(schedule.test, arguments)
+    for fault in schedule.faults:
+        if fault.kind not in DEEDS or fault.process == 0:
+            raise GraderError(f"there is no fault called {fault}: was the code copied whole?")
     work = options.submission(arguments)
     async with _examining(arguments, work, test) as examiner:
         player = await examiner.simulated(test.flavour)
@@ -67,6 +71,8 @@ async def explore(arguments: argparse.Namespace) -> int:
 def _test_called(name: str, arguments: argparse.Namespace) -> Scenario:
     outside_the_score = {test.name: test for test in (basics.explore, basics.shared_work)}
     test = outside_the_score.get(name) or scenarios.select([name])[0]
+    if test.name != name:
+        raise GraderError(f"{name} is a group, and a code starts with the name of one test")
     test = replace(test, flavour=arguments.sanitizer or test.flavour)
     if test.flavour == "tsan":
         raise GraderError("ThreadSanitizer runs only live, so it cannot replay or explore")

@@ -76,7 +76,11 @@ class Stall:
         for worker in (worker for worker in self.history.workers if worker.free):
             # A server that can keep a request for later may leave an idle worker's unanswered.
             reported_at = worker.latest and worker.latest.reported_at
-            if reported_at and worker.answered_at < reported_at < long_ago and not worker.missed_a_reply:
+            if (
+                reported_at
+                and worker.answered_at < reported_at < long_ago
+                and not worker.missed_a_reply
+            ):
                 seen = f"The coordinator does not answer the report of {worker.name}."
                 return self._blame(Cause.NO_REPLY, seen, self.history.coordinator)
             if worker.attempt and worker.attempt.started_at < long_ago:
