@@ -96,6 +96,7 @@ class Batch {
     bytes_.assign(sizeof(Length), '\0');
     taken_ = bytes_.size();
   }
+  bool empty() const { return taken_ == bytes_.size(); }
   void reserve(std::size_t size) { bytes_.reserve(size); }
 
   void add(const Record& record) {

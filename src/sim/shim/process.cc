@@ -63,7 +63,8 @@ void receive_mail() {
   for (Record record; self->mail.take(record);) {
     if (record.kind == Kind::run) {
       self->now = record.a;
-      self->horizon = std::max(record.a, record.b);
+      // The mail itself may have led to a post, which the others must then hear of first.
+      self->horizon = self->posts.empty() ? std::max(record.a, record.b) : record.a;
       self->slow_idlers = record.c != 0;
     } else if (record.kind == Kind::resume) {
       for (Thread* thread : self->threads) {
