@@ -3,7 +3,7 @@ CONFIGURE = cmake -S . -B build -G Ninja --log-level=WARNING
 BUILD = cmake --build build --target
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all setup checkpoints help clean
+.PHONY: all setup checkpoints unit-tests help clean
 .NOTPARALLEL:
 
 all: build/build.ninja ## Build src/mr into build/bin, and the apps into build/mrapps
@@ -12,8 +12,11 @@ all: build/build.ninja ## Build src/mr into build/bin, and the apps into build/m
 setup: ## Install the packages that the lab needs, if any is missing
 	@.ci/install-packages lab && echo "The lab has all the packages that it needs."
 
-checkpoints: ## Run the staged checks on src/mr (SUBMISSION=DIR for another folder, FROM=N to skip ahead)
+checkpoints: ## Check src/mr, one step at a time (FROM=N to skip ahead, SUBMISSION=DIR for another folder)
 	@main/mrlab checkpoints $(if $(SUBMISSION),--submission "$(SUBMISSION)") $(if $(FROM),--from $(FROM))
+
+unit-tests: ## Run your own GoogleTest tests in src/mr (ONLY=PATTERN for some of them)
+	@main/mrlab unit-tests $(if $(SUBMISSION),--submission "$(SUBMISSION)") $(if $(ONLY),--only "$(ONLY)")
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "make %-12s %s\n", $$1, $$2 }'

@@ -56,7 +56,7 @@ def test_cmake_and_make_need_no_optional_folder(tmp_path):
     assert "command_line.cc" not in planned  # A program waits only for its own parts.
     assert "wc.so" not in planned
     targets = [line.split()[1] for line in run(lab, "make", "help").stdout.splitlines()]
-    assert targets == ["all", "setup", "checkpoints", "help", "clean"]
+    assert targets == ["all", "setup", "checkpoints", "unit-tests", "help", "clean"]
 
 
 @pytest.mark.slow

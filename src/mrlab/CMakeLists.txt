@@ -13,6 +13,13 @@ endforeach()
 find_library(GTEST_LIBRARY gtest REQUIRED)
 mrlab_program(checkpoints USES kit_rpc runtime LINKS "${GTEST_LIBRARY}")
 
+# For a student's own tests. They may use GoogleMock, and may bring a main function of their own.
+find_library(GTEST_MAIN_LIBRARY gtest_main REQUIRED)
+find_library(GMOCK_LIBRARY gmock)
+set(test_libraries "${GTEST_MAIN_LIBRARY}" "${GMOCK_LIBRARY}" "${GTEST_LIBRARY}")
+list(FILTER test_libraries EXCLUDE REGEX "-NOTFOUND$")
+mrlab_program(unit_tests USES kit_rpc runtime LINKS ${test_libraries})
+
 # The grader compiles the checkpoints against each submission. This is for editors and clang-tidy.
 add_library(checkpoints OBJECT EXCLUDE_FROM_ALL
   student/stages/scheduling.cc student/stages/simulation.cc student/stages/tasks.cc)

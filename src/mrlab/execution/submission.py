@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from mrlab.base.digests import digest
 from mrlab.base.errors import GraderError
 from mrlab.base.text import printable
-from mrlab.execution import archives
+from mrlab.execution import archives, extras
 from mrlab.execution.archives import Member, Refusal
 
 # Which files count, for `make`, the grader and `submit` alike. See also counts, below.
@@ -30,6 +30,9 @@ class Submission:
     files: Mapping[str, bytes]
     refusal: str = ""  # Why it was not read, if it was not. That is the student's fault.
     origin: Path | None = field(default=None, compare=False)  # Its folder or archive, if known.
+    # These two are packed with the files, but are in no program and not in the digest.
+    tests: Mapping[str, bytes] = field(default_factory=dict, compare=False)
+    notes: Mapping[str, bytes] = field(default_factory=dict, compare=False)
 
     @property
     def sources(self) -> list[str]:
@@ -68,8 +71,8 @@ class Submission:
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
             if self.refusal:
                 archive.writestr(REFUSAL_NOTE, self.refusal)
-            for name in sorted(self.files):
-                archive.writestr(f"src/mr/{name}", self.files[name])
+            for name, contents in sorted({**self.files, **self.tests, **self.notes}.items()):
+                archive.writestr(f"src/mr/{name}", contents)
 
     def unpack(self, folder: Path) -> None:
         for name, contents in self.files.items():
@@ -117,7 +120,17 @@ def gather(name: str, members: list[Member], is_folder: bool = False) -> Submiss
     for file in files:
         if any(str(folder) in files for folder in PurePosixPath(file).parents):
             raise Refusal(f"{file} is inside something that is also a file.")
-    return Submission(os.path.normpath(f"{name}/{top}") if is_folder else name, files)
+    tests = {
+        file: files.pop(file)
+        for file in list(files)
+        if file.endswith(SOURCE_SUFFIXES) and extras.is_test(file, files[file])
+    }
+    counted = {member.path for member in sources}
+    others = [m for m in members if m.path.is_relative_to(top) and m.path not in counted]
+    tests |= extras.read((m for m in others if m.path.suffix in SOURCE_SUFFIXES), top)
+    notes = extras.read((m for m in others if extras.is_note(m.path)), top)
+    name = os.path.normpath(f"{name}/{top}") if is_folder else name
+    return Submission(name, files, tests=tests, notes=notes)
 
 
 def counts(path: PurePosixPath) -> bool:

@@ -55,7 +55,7 @@ class Examiner:
                     basic = await self._once((seed, "live"), lambda: self._try_basics(seed, True))
             if basic and basic.failure and _fails_with(test, basic.failure.cause):
                 return replace(basic, scenario=test, basics_failed=True, live_because=live_because)
-            return await self._run(test, seed, live_because)
+            return await self.run(test, seed, live_because)
         except Failure as failure:  # It does not build.
             return Result(test, seed, "failed", failure=failure)
 
@@ -111,7 +111,8 @@ class Examiner:
         result = await self.explain(basics.shared_work, found.outcome)
         return result if live else replace(result, schedules=1, trace_hash=found.trace_hash)
 
-    async def _run(self, test: Scenario, seed: int, live_because: str = "") -> Result:
+    async def run(self, test: Scenario, seed: int, live_because: str = "") -> Result:
+        """As `examine`, without first trying a plain job. Raises a Failure if it does not build."""
         started = time.monotonic()
         simulated: Finding | None = None
         if 2 in test.rules:

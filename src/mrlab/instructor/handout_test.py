@@ -72,7 +72,8 @@ def test_only_the_lab_goes_out_and_the_engine_if_wanted(tmp_path, setting):
     (tmp_path / "rubric.toml").write_text(f"engine = {setting}")
     folder = tmp_path / "handout"
     students_copy.write(folder, ONLY_WC, rubric.gives_engine(str(tmp_path / "rubric.toml")))
-    names = "\n".join(files(folder))
+    assert (folder / "src/mr/example_test.cc").exists()
+    names = "\n".join(name for name in files(folder) if name != "src/mr/example_test.cc")
     unwanted = ["solutions", "instructor", "bench", "spark", "packag", "_test", "install.cmake"]
     assert [word for word in unwanted if word in names.replace("install-packages", "")] == []
     targets = subprocess.check_output(["make", "help"], cwd=folder, text=True)

@@ -107,7 +107,7 @@ def _choose(
             name = str(file.relative_to(root))
             if (
                 file.is_dir()
-                or KIT_TEST.search(name)
+                or (KIT_TEST.search(name) and not name.startswith(SKELETON))
                 or any(map(Path(name).is_relative_to, withheld))
             ):
                 continue

@@ -18,7 +18,7 @@ from mrlab.grading.results import Result
 from mrlab.harness.schedule import Schedule
 from mrlab.harness.world import CannotSimulate
 from mrlab.report import console, html
-from mrlab.scenarios import basics
+from mrlab.scenarios import basics, first_steps
 from mrlab.scenarios.definition import Scenario
 from mrlab.scenarios.faults import DEEDS
 from mrlab.student import debugger, options
@@ -69,7 +69,8 @@ async def explore(arguments: argparse.Namespace) -> int:
 
 
 def _test_called(name: str, arguments: argparse.Namespace) -> Scenario:
-    outside_the_score = {test.name: test for test in (basics.explore, basics.shared_work)}
+    unscored = (basics.explore, basics.shared_work, *first_steps.ALL)
+    outside_the_score = {test.name: test for test in unscored}
     test = outside_the_score.get(name) or scenarios.select([name])[0]
     if test.name != name:
         raise GraderError(f"{name} is a group, and a code starts with the name of one test")
