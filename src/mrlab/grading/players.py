@@ -27,7 +27,7 @@ from mrlab.harness.live.programs import Starter
 from mrlab.harness.live.watchdog import Census
 from mrlab.harness.live.world import LiveWorld
 from mrlab.harness.schedule import Schedule
-from mrlab.harness.simulated import Mode, SimulatedWorld, Simulator
+from mrlab.harness.simulated import Mode, SimulatedWorld, Simulator, built_apps
 from mrlab.harness.workloads import Placements
 from mrlab.harness.world import World
 from mrlab.scenarios.basics import find_partitions
@@ -142,6 +142,9 @@ class SimulatedPlayer(Player):
     @contextlib.asynccontextmanager
     async def _world(self, schedule: Schedule, mode: Mode) -> AsyncIterator[World]:
         async with self.host.simulating:
+            # A simulator's sandbox shows only the apps that were there when it started.
+            while self._idle and self._idle[-1].app_versions != built_apps():
+                self._idle.pop().close()
             simulator = (
                 self._idle.pop()
                 if self._idle

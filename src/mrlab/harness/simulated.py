@@ -37,6 +37,12 @@ KEPT_OUTPUT = 64 << 10
 MOST_PRINTS = 5000
 
 
+def built_apps() -> dict[Path, int]:
+    """The real apps are built only when a test needs them. Gives the time at which each one was."""
+    apps = (APPS / "wc.so", APPS / "indexer.so")
+    return {app: app.stat().st_mtime_ns for app in apps if app.exists()}
+
+
 class Simulator:
     """The simulator's kernel, in the sandbox, with one program. It plays one run at a time."""
 
@@ -46,9 +52,8 @@ class Simulator:
         )
         self.home = Path(self._folder.name)
         expose = launcher.sandbox.expose
-        self.apps = {
-            app: expose(app) for app in (APPS / "wc.so", APPS / "indexer.so") if app.exists()
-        }
+        self.app_versions = built_apps()
+        self.apps = {app: expose(app) for app in self.app_versions}
         environment = toolchain_environment() | (limits.SANITIZER_OPTIONS if sanitized else {})
         environment |= {"MRLAB_HOME": str(self.home), "LD_BIND_NOW": "1"}
         environment |= {"HOME": f"{self.home}/job", "TMPDIR": f"{self.home}/job/{TEMPORARY}"}

@@ -1,12 +1,13 @@
 """Stories for a coordinator and a worker that are only partly written. They carry no points.
 
-Each ends as soon as it has seen what its checkpoint asks for. What the code does next is not judged.
+Each ends once it has seen what its checkpoint asks for. What the code does next is not judged.
 """
 
 from mrlab.base.causes import Cause, Failure
 from mrlab.harness import workloads
 from mrlab.harness.job import Job
 from mrlab.scenarios.definition import scenario
+from mrlab.scenarios.steps import one_busy_and_one_idle
 
 STAYING = (
     "A process leaves too soon. Does the coordinator call serve_one in a loop? Does the worker run"
@@ -51,6 +52,25 @@ async def one_worker(job: Job) -> None:
         raise _if_it_left(failure) from None
 
 
+@scenario("first-steps", rules=[4], points=0, orders=1)
+async def spare_worker(job: Job) -> None:
+    """Two workers share one map. The one that has nothing to do waits, and then takes a reduce.
+
+    What does the coordinator reply when assign returns nothing? Does the worker then ask again?
+    """
+    job.start(maps=1, reducers=2)
+    job.terms.forbid_leaving = True
+    reducing = job.hold("reduce", most=2)
+    _, mapper = await one_busy_and_one_idle(job)
+    await job.let_pass(1)
+    mapper.release()
+    await reducing
+    with job.if_it_hangs(Cause.NOT_PARALLEL, "A reduce task is waiting, but no worker takes it."):
+        await reducing.catch(2)
+    reducing.release_all()
+    await job.finish()
+
+
 def _if_it_left(failure: Failure) -> Failure:
     """The usual questions for these causes are about faults, which come later."""
     if failure.cause in (Cause.WORKER_LEFT_EARLY, Cause.COORDINATOR_LEFT_EARLY):
@@ -58,4 +78,4 @@ def _if_it_left(failure: Failure) -> Failure:
     return failure
 
 
-ALL = (hello, one_worker)
+ALL = (hello, one_worker, spare_worker)

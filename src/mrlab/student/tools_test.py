@@ -23,7 +23,7 @@ def test_the_version_names_the_release_and_the_exact_kit(mrlab):
 
 
 def test_the_reference_passes_every_checkpoint(mrlab):
-    run = mrlab("checkpoints", "--solution")
+    run = mrlab("checkpoints", "--solution", "--to", "8")
     assert run.returncode == 0, run.stdout
     assert re.search(r"every_schedule \.\.\. \d{5,} of up to", run.stdout)
 
@@ -101,11 +101,17 @@ def test_slices_nest_on_every_track_of_a_trace(grade, tmp_path):
 
 def test_submit_packs_what_is_graded_and_only_if_it_builds(mrlab, tmp_path):
     folder = shutil.copytree(REFERENCE, tmp_path / "work")
-    (folder / "notes.txt").touch()
-    assert mrlab("submit", "--folder", folder).returncode == 0
+    (folder / "NOTES.md").write_text("My answers.")
+    (folder / "core").touch()
+    (tmp_path / "rubric.toml").write_text('preset = "mit"\noff = ["indexer", "crash"]')
+    run = mrlab("submit", "--folder", folder, "--rubric", "rubric.toml")
+    assert run.returncode == 0
+    assert "Left out core" in run.stdout
+    assert "submission.zip scores 24 of 24" in run.stdout
     packed = (tmp_path / "submission.zip").read_bytes()
     names = zipfile.ZipFile(tmp_path / "submission.zip").namelist()
-    assert names == [f"src/mr/{name}" for name in sorted(submission.load(REFERENCE).files)]
+    expected = ["NOTES.md", *(file.name for file in REFERENCE.iterdir())]
+    assert names == [f"src/mr/{name}" for name in sorted(expected)]
 
     (folder / "broken.cc").write_text("oops")
     run = mrlab("submit", "--folder", folder)

@@ -2,9 +2,8 @@
 
 import argparse
 import os
-import textwrap
 
-from mrlab.base.causes import Failure
+from mrlab.base.causes import Cause, Failure
 from mrlab.base.text import plural
 from mrlab.execution.submission import Submission
 from mrlab.grading import rubric
@@ -85,9 +84,12 @@ async def _climb(
             names = plural(len(passed), "test")
         runs = sum(result.schedules for result in passed)
         how = plural(runs, "simulated run") if runs else "live"
-        say(textwrap.fill(f"{names} ... ok ({how})", 96), "dim", indent=4)
+        say(f"{names} ... ok ({how})", "dim", indent=4)
     if not (last := results[-1]).failure:
         return True
+    if last.failure.cause is Cause.STUB:
+        say(last.failure.seen, indent=4)
+        return False
     narrator.result(last)
     page = html.write_result(None, work.name, last, options.repeat_submission(arguments))
     say(f"Timeline: {os.path.relpath(page)}", indent=4)

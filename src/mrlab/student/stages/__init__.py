@@ -12,6 +12,7 @@ from mrlab.execution.submission import Submission
 from mrlab.execution.toolchain import toolchain_environment
 from mrlab.grading.grader import Grader
 from mrlab.harness.rules import exits
+from mrlab.student.stages import interfaces
 
 FOLDER = Path(__file__).parent
 TASKS = ("tasks.cc", "brief_main.h")
@@ -47,10 +48,7 @@ async def check(grader: Grader, submission: Submission, stage: Stage) -> tuple[b
         additions = Additions(checks, dict.fromkeys(OPTIMISED, "-O1"))
         program = await grader.builder.program(submission, "checkpoints", additions=additions)
     except Failure as failure:
-        note = ""
-        if "checkpoints/" in failure.excerpt:
-            note = "\nThe checks call the suggested interfaces. If yours differ, skip this stage."
-        return False, f"{failure.seen}\n{failure.excerpt}{note}"
+        return False, await interfaces.explain(grader.builder, submission, stage.number, failure)
 
     with tempfile.TemporaryDirectory(dir=grader.scratch) as folder:
         exposed = grader.host.sandbox.expose(program)

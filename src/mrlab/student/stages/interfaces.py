@@ -41,6 +41,6 @@ def _mismatch(work: Submission, number: int, said: str) -> str:
             f"The checkpoint needs these in {work.name}, in namespace mr, with these exact names:",
             needed,
             TASK,
-            f"If you changed them on purpose, that is allowed: run `make checkpoints FROM={skip_to}`.",
+            f"If you changed them on purpose, run `make checkpoints FROM={skip_to}` to go on.",
         ]
     )

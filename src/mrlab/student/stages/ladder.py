@@ -42,9 +42,9 @@ RUNGS = [
     Rung(
         9,
         "many workers",
-        "map-parallelism reduce-parallelism job-count wc indexer idle-worker long-idle one-of-each"
-        " many-tasks empty-inputs white-space empty-strings binary-bytes large-records odd-names"
-        " late-worker atomic-output",
+        "spare-worker map-parallelism reduce-parallelism job-count wc indexer idle-worker long-idle"
+        " one-of-each many-tasks empty-inputs white-space empty-strings binary-bytes large-records"
+        " odd-names late-worker atomic-output",
         'When there is no task just now, reply "wait". The worker then sleeps, and asks again.',
     ),
     Rung(
@@ -58,7 +58,7 @@ RUNGS = [
         "crashes",
         "crash map-timeout reduce-timeout done-stays-done other-timeouts faults many-deaths"
         " everyone-is-slow used-folder sweep-kill sweep-pause sweep-pairs sweep-exits sweep-errors",
-        "Replay that run. What did the dead or late worker leave behind, and who used it?",
+        "Make every task safe to run again, and give Scheduler::assign the real time.",
     ),
     Rung(
         12,
@@ -72,12 +72,12 @@ RUNGS = [
 def tests_of(rung: Rung, rubric: Rubric) -> list[Scenario]:
     """Leaves out the tests that the course has turned off."""
     own = {test.name: test for test in first_steps.ALL}
-    if rung.names in own:
-        return [own[rung.names]]
-    graded = {test.name for test in rubric}
-    named = (test for name in rung.names.split() for test in scenarios.select([name]))
-    # The grader plays the group `classic` live too. That needs a longer build, so it is not done here.
-    return [replace(test, group="checkpoints") for test in named if test.name in graded]
+    on = {test.name for test in rubric} | own.keys()
+    named = (
+        [own[name]] if name in own else scenarios.select([name]) for name in rung.names.split()
+    )
+    # In the group `classic`, a test would also be played live, which needs a longer build.
+    return [replace(t, group="checkpoints") for tests in named for t in tests if t.name in on]
 
 
 async def climb(examiner: Examiner, tests: Sequence[Scenario]) -> list[Result]:
