@@ -1,6 +1,8 @@
 """Reads adjustments.csv: the instructor's own changes, which no command overwrites."""
 
+import re
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 
 from mrlab.base.text import suggest
@@ -42,12 +44,18 @@ def read(out: Path) -> list[Adjustment]:
     table = tables.read(out / FILE, _rate, f"needs a header such as {','.join(COLUMNS)}")
     names = [HEADINGS.get(heading(cell), "") for cell in table.header.cells]
     for at, (name, cell) in enumerate(zip(names, table.header.cells, strict=True)):
-        if not name and any(table.column(at)):  # Or a misspelt column would change no grade.
+        if not name and _may_matter(cell, table.column(at)):
             problem = f"there is no column called {cell!r}: {suggest(cell, COLUMNS)}"
             raise table.error(table.header, problem)
         if name and names.count(name) > 1:
             raise table.error(table.header, f"there are two columns called {name}")
     return [_adjustment(table, row, names) for row in table.rows]
+
+
+def _may_matter(name: str, cells: list[str]) -> bool:
+    """A column of the instructor's own notes is fine. A misspelt one would change no grade."""
+    has_numbers = any(re.match(r"[+-]?\d", cell) for cell in cells)
+    return has_numbers or (any(cells) and bool(get_close_matches(heading(name), HEADINGS, 1, 0.75)))
 
 
 def _rate(header: list[str], _below: list[list[str]]) -> int:

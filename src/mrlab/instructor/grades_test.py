@@ -85,7 +85,7 @@ def test_adjustments_add_up_and_survive_a_regrade(graded):
         ["60", "70", "", "", "-1", "69", "'=By hand"],
     ]
     assert exported(graded) == ["82.5", "69"]
-    graded.write("out/adjustments.csv", "student,points\nbo,1\n")
+    graded.write("out/adjustments.csv", "student,points,Remarks\nbo,1E+00,mine\n")
     assert exported(graded) == ["100", "61"] == list(graded.scores().values())
 
 
@@ -93,6 +93,7 @@ def test_adjustments_add_up_and_survive_a_regrade(graded):
     ("text", "said"),
     [
         ("student,pionts\nada,1\n", "line 1: there is no column called 'pionts': did you mean"),
+        ("student,bonus\nada,1\n", "there is no column called 'bonus'"),
         ("student,points\nada,two\n", "line 2: under points, 'two' is not a number"),
         ("student,points\nada,1.234\n", "may have thousands"),
         ("student,points\n,1\n", "line 2: it names no student"),

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from mrlab.base.digests import digest
 from mrlab.base.errors import GraderError
-from mrlab.base.paths import ROOT, SOLUTIONS
+from mrlab.base.paths import PRIVATE_TESTS, ROOT
 from mrlab.base.text import some
 from mrlab.base.version import kit_version
 from mrlab.execution import submission
@@ -33,7 +33,7 @@ class Marking:
         self._seed = seed
         self._skeleton = skeleton
         self._rubric_hash = rubric.fingerprint(tests)
-        private = [file.read_bytes() for file in sorted((SOLUTIONS / "tests").rglob("*.py"))]
+        private = [file.read_bytes() for file in sorted(PRIVATE_TESTS.rglob("*.py"))]
         self._private_hash = digest(private)[:16] if private else ""
 
     def is_by_this_kit(self, record: Record) -> bool:

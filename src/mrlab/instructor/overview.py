@@ -56,7 +56,7 @@ def _page(out: Path, sheet: Sheet, results: list[Record]) -> str:
     heading = f"{len(shares)} of {len(sheet.grades)} students have a grade."
     if shares:
         heading += f" The median is {statistics.median(shares):.0f}%."
-    summaries = {test.name: test.summary for test in scenarios.ALL}
+    summaries = {test.name: test.summary for test in scenarios.with_private()}
     # Work that does not build or is not finished fails every test, and says nothing about any.
     ran = [r for r in results if not set(_causes(r)) & {"refused", "compile-error", "stub"}]
     failed = Counter(t["name"] for r in ran for t in r["tests"] if t["status"] == "failed")

@@ -1,5 +1,6 @@
 """Who is in the class, from a Canvas gradebook, a Moodle gradebook or worksheet, or a plain CSV."""
 
+import itertools
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -99,15 +100,24 @@ class Roster:
 
     def same_as(self, other: Person) -> list[Person]:
         """Finds a person from another list: by an id, or else by name if no id says otherwise."""
-        found = [person for key in other.ids.items() for person in self.by(*key)]
-        for kind in ("login", "email", "number"):  # One list's login may be another's address.
-            found += [p for k in ("login", "email") for p in self.by(k, other.ids.get(kind))]
+        ids = other.ids
+        found = [p for kind in ("canvas", "moodle") for p in self.by(kind, ids.get(kind))]
+        for kind, its in itertools.product(("login", "email"), repeat=2):
+            found += self.by(its, ids.get(kind))  # One list's login may be another's address.
+        # Each list may number its students in a way of its own, so there a name must fit too.
+        numbered = [p for kind in ("number", "canvas") for p in self.by(kind, ids.get("number"))]
+        found += [person for person in numbered if not found and _share_a_name(person, other)]
         found = found or [
             person
             for person in self.called(other.name)
             if all(_agree(other, person, kind) for kind in other.ids.keys() & person.ids.keys())
         ]
         return list(dict.fromkeys(found))
+
+
+def _share_a_name(one: Person, other: Person) -> bool:
+    nameless = any(identifier(person.name) in person.ids.values() for person in (one, other))
+    return nameless or bool(set(words(one.name)) & set(words(other.name)))
 
 
 def _agree(one: Person, other: Person, kind: str) -> bool:
@@ -128,8 +138,13 @@ def read_table(file: Path) -> Table:
 def from_table(table: Table, kinds: list[str]) -> Roster:
     people: dict[tuple[str, str], Person] = {}
     found = [person for row in table.rows if (person := _person(row, kinds))]
+    if len(found) > 1 and (last := found[-1].row) and plain(last.cells[0]) in ("total", "sum"):
+        found.pop()
     for person in found:
         for key in person.ids.items():
+            if re.fullmatch(r"\d([.,]\d+)?e\+\d+", key[1]):
+                problem = f"a spreadsheet has rounded the id {key[1]}: format that column as text"
+                raise table.error(person.row or table.header, problem)
             if (first := people.setdefault(key, person)) is not person and first.row:
                 problem = f"{key[1]} is on line {first.row.line} too. Each student needs one row"
                 raise table.error(person.row or table.header, problem)

@@ -37,7 +37,7 @@ def number(cell: str) -> float:
         raise ValueError(f"{cell!r} may have thousands or decimals: write two decimals at most")
     if grouped := re.fullmatch(r"(\d{1,3}(?:[., ]\d{3})+)[.,](\d\d)", text):
         text = re.sub(r"\D", "", grouped[1]) + "." + grouped[2]
-    if not re.fullmatch(r"[+-]?(\d{1,9}([.,]\d*)?|[.,]\d+)", text):
+    if not re.fullmatch(r"[+-]?(\d{1,9}([.,]\d*)?|[.,]\d+)(e[+-]0\d)?", text):
         raise ValueError(f"{cell!r} is not a number, such as 2 or -1.5")
     return float(text.replace(",", "."))
 
@@ -110,7 +110,8 @@ def read(file: Path, rate: Callable[[list[str], list[list[str]]], int], needs: s
     if problem:
         raise GraderError(f"{file}, {problem}")
     names = table.header.cells
-    table.rows = [row for row in table.rows if row.cells != names]  # Two files, joined.
+    # A second header comes of joining two files, and a fence of copying one from a web page.
+    table.rows = [row for row in table.rows if row.cells not in (names, ["```"])]
     for row in table.rows:
         if any(row.cells[len(names) :]):
             raise table.error(row, "it has more cells than the header: put text in quotes")

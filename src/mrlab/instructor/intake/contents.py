@@ -28,6 +28,8 @@ def load(handin: Handin, choice: repositories.Choice, skeleton: Submission) -> S
             facts.empty = True
             sent = some(path.name for path, _ in handin.pieces) or "this download"
             raise Refusal(f"There is no C++ source file in {sent}.")
+        if not facts.git and found.files == skeleton.files and _has_history(handin.pieces):
+            raise Refusal("Its files are the skeleton's, but its git history may hold work.")
         work = found.with_headers_from(skeleton)
         facts.from_skeleton = sorted(work.files.keys() - found.files.keys())
     except Refusal as refusal:
@@ -48,6 +50,19 @@ def _from_pieces(name: str, pieces: list[tuple[Path, str]]) -> Submission:
             file = path.resolve(strict=True) if _is_packed(called or path.name) else path
             members.append(archives.file_member(PurePosixPath(called or path.name), file))
     return _from_members(name, members, depth=0)
+
+
+def _has_history(pieces: list[tuple[Path, str]]) -> bool:
+    """Whether a repository is somewhere inside, where we do not read it as one."""
+    for piece, _ in pieces:
+        for path in piece.rglob("*") if piece.is_dir() else [piece]:
+            if path.name == ".git":
+                return True
+            if _is_packed(path.name) and path.is_file() and not path.is_symlink():
+                with archives.open_package(path) as members:
+                    if any(".git" in member.path.parts for member in members):
+                        return True
+    return False
 
 
 def _is_packed(name: str) -> bool:

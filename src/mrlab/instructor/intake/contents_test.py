@@ -86,6 +86,7 @@ def test_bare_repositories_and_branches(room, commit):
     made = commit("ada", "", 2)
     git(room.folder / "sent", "clone", "--bare", "ada", "bare.git")
     commit("branch", "fails wc", 2, branch="lab1")
+    shutil.make_archive("sent/zipped", "zip", "sent/branch")
     commit("both", "fails wc", 2)
     commit("both", "", 3, branch="fix")
     commit("abandoned", "fails wc", 2, branch="first-try")
@@ -96,7 +97,7 @@ def test_bare_repositories_and_branches(room, commit):
     assert room.scores() == {
         **dict.fromkeys(["ada", "bare", "abandoned", "dirty"], "100"),
         "branch": "60",
-        "both": "needs-review",
+        **dict.fromkeys(["both", "zipped"], "needs-review"),
     }
     commits = {row["student"]: row["commit"] for row in room.rows()}
     assert (commits["bare"], commits["dirty"]) == (made, "")
