@@ -104,9 +104,13 @@ def test_the_kits_own_pull_requests_stay_green(repository, file):
     assert repository({file: b"// A change.\n"}).returncode == 0
 
 
-def test_the_gradescope_zip(mrlab, tmp_path):
-    (tmp_path / "rubric.toml").write_text(RUBRIC)
-    mrlab("export", "gradescope", "--rubric", "rubric.toml", "--out", "upload.zip")
+def test_the_gradescope_zip(tmp_path):
+    leave = shutil.ignore_patterns("build", ".git", "compile_commands.json")
+    kit = shutil.copytree(ROOT, tmp_path / "kit", symlinks=True, ignore=leave)
+    (kit / "rubric.toml").write_text(RUBRIC)
+    shutil.copy(kit / "solutions/tests/_example.py", kit / "solutions/tests/mine.py")
+    export = [kit / "main/mrlab", "export", "gradescope", "--out", tmp_path / "upload.zip"]
+    subprocess.run(export, check=True)
     with zipfile.ZipFile(tmp_path / "upload.zip") as archive:
         assert archive.getinfo("run_autograder").external_attr >> 16 & 0o111
         archive.extractall(tmp_path / "source")
@@ -126,8 +130,11 @@ def test_the_gradescope_zip(mrlab, tmp_path):
         return json.loads((tmp_path / "results" / "results.json").read_text())
 
     whole = results()
-    assert whole["score"] == sum(test["max_score"] for test in whole["tests"]) == 36
-    assert [test["visibility"] for test in whole["tests"]][-2:] == ["visible", "after_published"]
+    assert whole["score"] == sum(test["max_score"] for test in whole["tests"]) == 40
+    *others, private = whole["tests"]
+    assert [test["visibility"] for test in others][-2:] == ["visible", "after_published"]
+    assert (private["name"], private["visibility"]) == ("private: heir-dies-too", "hidden")
+    assert "heir" not in json.dumps(whole | {"tests": others})
     assert "Time ran out" in results("--deadline", "1")["tests"][-1]["output"]
 
 

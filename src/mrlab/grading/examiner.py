@@ -62,6 +62,8 @@ class Examiner:
     async def simulated(self, flavour: str) -> SimulatedPlayer:
         async def build() -> SimulatedPlayer:
             program = await self._builder.program(self._work, "simulated", flavour)
+            # A simulator is kept for later tests, and sees only the apps that were there at first.
+            await self._builder.make("wc", "indexer")
             player = SimulatedPlayer(self._host, program, flavour != "plain")
             self._to_close.callback(player.close)
             return player
@@ -71,6 +73,7 @@ class Examiner:
     async def live(self, flavour: str) -> LivePlayer:
         async def build() -> LivePlayer:
             programs = await self._builder.build(self._work, flavour)
+            await self._builder.make("wc", "indexer")
             return LivePlayer(self._host, programs, flavour != "plain")
 
         return await self._once(("live", flavour), build)
@@ -115,8 +118,6 @@ class Examiner:
         """As `examine`, without first trying a plain job. Raises a Failure if it does not build."""
         started = time.monotonic()
         simulated: Finding | None = None
-        if 2 in test.rules:
-            await self._builder.make("wc", "indexer")
         # ThreadSanitizer would take the simulator's hand-overs for locks, and miss every race.
         if not live_because and test.flavour != "tsan":
             try:

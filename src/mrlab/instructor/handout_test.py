@@ -12,7 +12,7 @@ from mrlab.base.errors import GraderError
 from mrlab.base.paths import REFERENCE, ROOT, STUDENT
 from mrlab.execution import pristine_kit, submission
 from mrlab.grading import rubric
-from mrlab.instructor import students_copy
+from mrlab.instructor import course, students_copy
 
 ONLY_WC = [test for test in scenarios.ALL if test.name == "wc"]
 OWN_SOLUTION = "".join(f"int my_own_clever_function_number_{n}();\n" for n in range(5))
@@ -114,3 +114,23 @@ def test_submit_notices_a_helper_in_the_kit(tmp_path):
     assert "src/mr/mine.cc:2" in run.stdout
     assert "will not build for your instructor" in run.stdout
     assert not (folder / "submission.zip").exists()
+
+
+def test_the_course_gives_its_name_its_deadline_and_its_pages(kit, tmp_path):
+    (kit / "docs/our policy.md").write_text("Work in pairs.")
+    (kit / "course.toml").write_text(
+        'name = "CS 425"\ndeadline = 2027-03-01T23:59:00Z\npages = ["docs/our policy.md"]\n'
+        "[late]\npercent_per_day = 10\n"
+    )
+    students_copy.write(tmp_path / "out", ONLY_WC, False, kit, course.load(kit / "course.toml"))
+    title, deadline, pages = (tmp_path / "out/README.md").read_text().split("\n\n")[:3]
+    assert title.endswith(": CS 425")
+    assert "1 March 2027, 23:59 UTC.** Late work loses 10%" in deadline
+    assert "(docs/our%20policy.md)" in pages
+    assert (tmp_path / "out/docs/our policy.md").read_text() == "Work in pairs."
+
+
+def test_a_folder_that_holds_other_things_is_left_alone(mrlab, tmp_path):
+    (tmp_path / "thesis.tex").touch()
+    assert "choose a new folder" in mrlab("handout", "--out", ".").stderr
+    assert list(files(tmp_path)) == ["thesis.tex"]

@@ -25,6 +25,7 @@ class Facts:
     canvas: list[list[str]] = field(default_factory=list)  # Each reading: a name and an id.
     moodle: list[str] = field(default_factory=list)  # A name, and a participant's or group's id.
     submitters: list[dict[str, str]] = field(default_factory=list)  # Name, number and email.
+    upload: str = ""  # Canvas's name for one of the files. Feedback goes back under that name.
     sure: bool = False  # The instructor has said that these names are Canvas's own.
 
     handed_in: str = ""  # In ISO 8601.

@@ -91,7 +91,6 @@ async def _examining(
         )
     with open_grader("none" if arguments.gdb else isolation) as grader:
         await grader.sanitizers.require([test.flavour])
-        await grader.builder.make("wc", "indexer")
         try:
             async with grader.examining(work) as examiner:
                 yield examiner

@@ -1,4 +1,4 @@
-"""Writes the students' repository, or updates it by one commit, once a copy of it has been tried."""
+"""Writes the students' repository, or updates it by one commit, once a copy has been tried."""
 
 import argparse
 import json

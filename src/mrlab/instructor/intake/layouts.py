@@ -146,6 +146,7 @@ def _take_canvas(paths: dict[str, Path], sure: bool) -> list[Handin]:
             canvas=[list(reading) for reading in possible],
             sure=sure and len(possible) == 1,
             late=any(files[user]["late"] for _, files in sent),
+            upload=next((path.name for path, files in sent if files[user]["upload"]), ""),
         )
         pieces = [(path, COPY.sub("", files[user]["file"] or "page.html")) for path, files in sent]
         handins.append(Handin(["_".join(user), f"{'_'.join(user)} (Canvas)"], facts, pieces))
