@@ -27,6 +27,6 @@ mrlab_library(kit_rpc UNITY
   USES kit LINKS rpc_dependencies)
 
 mrlab_test(kit_test SOURCES detail/files_test.cc detail/groups_test.cc LINKS kit NEEDS wc)
-mrlab_test(rpc_test SOURCES rpc/rpc_test.cc rpc/key_test.cc LINKS kit_rpc)
+mrlab_test(rpc_test SOURCES rpc/rpc_test.cc rpc/key_test.cc rpc/message_test.cc LINKS kit_rpc)
 mrlab_fuzzer(message_fuzz kit_rpc rpc/message_fuzz.cc)
 mrlab_fuzzer(record_file_fuzz kit detail/record_file_fuzz.cc)

@@ -9,6 +9,22 @@
 
 namespace kit {
 
+std::string_view detail::last_name_in(std::string_view signature) {
+  signature = signature.substr(0, signature.find_last_not_of(")}] ") + 1);
+  const std::string_view word = signature.substr(signature.find_last_of(":.&) ") + 1);
+  const bool is_name = !word.empty() && word.find_first_of("-0123456789'") != 0;
+  return is_name ? word : "";
+}
+
+std::optional<std::size_t> detail::find_name(std::span<const char* const> signatures,
+                                             const msgpack::object& name) {
+  if (name.type != msgpack::type::STR || name.via.str.size == 0) return std::nullopt;
+  for (std::size_t at = 0; at < signatures.size(); ++at) {
+    if (last_name_in(signatures[at]) == name.as<std::string_view>()) return at;
+  }
+  return std::nullopt;
+}
+
 std::string seal(std::string_view label, std::string_view body) {
   constexpr char array_of_two = '\x92';
   std::string bytes = array_of_two + encode(std::string(label));

@@ -8,23 +8,22 @@
 #include <string_view>
 #include <type_traits>
 
+#include "kit/rpc/macros.h"
 #include "kit/rpc/no_views.h"
+#include "kit/rpc/plain_types.h"
 
 namespace kit {
 
 inline constexpr std::size_t max_message_size = 16 << 20;
 inline constexpr std::size_t max_message_depth = 32;
 
-// A struct with no members, or one that uses MSGPACK_DEFINE_MAP.
+// A plain struct, or a class that uses MSGPACK_DEFINE_MAP.
 template <class T>
 concept Message = std::is_default_constructible_v<T> &&
-                  (std::is_empty_v<T> ||
-                   requires(T message, msgpack::object body) { message.msgpack_unpack(body); });
+                  (std::is_empty_v<T> || std::is_aggregate_v<T> || detail::ListsItsMembers<T>);
 
 template <class T>
 struct Sendable : std::true_type {
-  static_assert(!std::is_aggregate_v<T> || Message<T>,
-                "a message that has members must list them in MSGPACK_DEFINE_MAP");
   static_assert(detail::RefuseView<detail::HasMessageView<T>>::value);
 };
 

@@ -1,5 +1,5 @@
-// Makes it a compile error to list a view or a pointer in MSGPACK_DEFINE_MAP. msgpack would point
-// it into the buffer of the received message, and that buffer is freed when the call ends.
+// Makes it a compile error to have a view or a pointer in a message. msgpack would point it
+// into the buffer of the received message, and that buffer is freed when the call ends.
 #pragma once
 
 #include <msgpack.hpp>
@@ -18,7 +18,7 @@ struct IsMessageView {
                               msgpack::type::ext_ref>;
 };
 
-// A struct inside a message has its own MSGPACK_DEFINE_MAP, which checks its own members.
+// A struct inside a message is checked by itself, when its own members are sent.
 template <class... Members>
 concept HasMessageView = (any_part<IsMessageView, Members> || ...);
 

@@ -1,5 +1,6 @@
 #include <sys/stat.h>
 
+#include <cstdio>
 #include <map>
 #include <optional>
 
@@ -17,11 +18,14 @@ struct RpcServer::State {
   std::optional<Doorkeeper> doorkeeper;
   zmq::socket_t socket{context, zmq::socket_type::rep};
   std::map<std::string, Method> methods;
+  std::string last_printed;  // A caller that retries must not fill the screen.
 
   // REP must answer every request, or it can never receive another.
   std::string answer(const std::string& bytes) {
+    std::string name = "a request";
     try {
       const Envelope request(bytes);
+      name = request.label().substr(0, 100);
       const auto method = methods.find(request.label());
       if (method == methods.end()) fail("no handler for the method {}", request.label());
       try {
@@ -31,7 +35,12 @@ struct RpcServer::State {
       }
     } catch (...) {
       constexpr std::size_t longest_error = 4096;
-      return seal("error", encode(current_error().substr(0, longest_error)));
+      const std::string error = current_error().substr(0, longest_error);
+      // The caller may ignore its status, and then this line is the only sign of the bug.
+      const std::string line = fmt::format("exception while handling {}: {}", name, error);
+      if (line != last_printed) std::fprintf(stderr, "%s\n", printable(line).c_str());
+      last_printed = line;
+      return seal("error", encode(error));
     }
   }
 };

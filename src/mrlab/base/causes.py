@@ -48,7 +48,7 @@ class Cause(Enum):
     MISSING_FILE = 3, "Does every reduce task leave a file, and does nothing remove it?"
     EMPTY_OUTPUT = (
         3,
-        "Does reduce open the files that map wrote? Is each member in its MSGPACK_DEFINE_MAP?",
+        "Does reduce open the files that map wrote? Does its task say how many maps there are?",
     )
     CHANGED_KEY = 3, "Which bytes does your code, or your file format, treat as special?"
     DOUBLED_KEYS = 3, "Could one key reach reduce twice, or one file be written to twice?"

@@ -68,12 +68,6 @@ def test_a_mistake_in_the_command_is_no_grade(grade, arguments, said):
     assert said in run.stderr
 
 
-def test_a_message_without_its_macro_is_named(grade, reference_with):
-    source = '#include "kit/rpc.h"\nstruct Bare { int n; };\nauto bytes = kit::encode(Bare{});'
-    run = grade("--submission", reference_with(source), "wc")
-    assert "must list them in MSGPACK_DEFINE_MAP" in run.tests["wc"]["message"]
-
-
 def test_junit_has_each_verdict_and_no_control_bytes(grade, tmp_path):
     (tmp_path / "sent.zip").write_bytes(b"PK\x03\x04\x1b")
     assert grade("--submission", "sent.zip", "--junit", "out.xml").returncode == 1

@@ -16,7 +16,7 @@ SANITIZER_REPORT = re.compile(
 STACK_FRAME = re.compile(r"\s*#\d+ ")
 STUB = re.compile(r"^not written yet: (.*) \(", re.MULTILINE)
 USUAL_MEANINGS: dict[int, str] = {
-    signal.SIGFPE: " That is usually % or / by zero: a member left out of MSGPACK_DEFINE_MAP is 0.",
+    signal.SIGFPE: " That is usually % or / by zero.",
     signal.SIGABRT: " That is usually a failed assertion, or an exception that left a thread.",
 }
 
