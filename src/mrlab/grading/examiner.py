@@ -17,6 +17,7 @@ from mrlab.execution.submission import Submission
 from mrlab.grading.players import Host, LivePlayer, Outcome, SimulatedPlayer
 from mrlab.grading.results import Result
 from mrlab.grading.search import Finding, search
+from mrlab.harness.output import without_expected
 from mrlab.harness.places import Places, own_line
 from mrlab.harness.rules.exits import STACK_FRAME
 from mrlab.harness.simulated import Mode
@@ -91,10 +92,15 @@ class Examiner:
             finder = await self._once(("places", test.flavour), lambda: self._places(player))
             places = await finder.find(sites | {*outcome.world.sites.values()})
         world, failure = outcome.world, outcome.failure
-        trace = trace_of(outcome.history, world.now, world.prints, failure, places, world.sites)
+        history, files = outcome.history, self._work.files
+        trace = trace_of(
+            history, world.now, world.prints, failure, places, world.sites, files, world.simulated
+        )
         result = Result(test, schedule.seed, "failed" if failure else "passed", trace=trace)
         if failure:
             result.failure = self._in_own_words(failure, trace)
+            if test.hidden:
+                result.failure.excerpt = without_expected(result.failure.excerpt)
             result.code = schedule.code if world.simulated else ""
             result.kept = _write_logs(kept, trace) if kept else None
         return result

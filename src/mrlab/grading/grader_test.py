@@ -76,7 +76,10 @@ def test_junit_has_each_verdict_and_no_control_bytes(grade, tmp_path):
         root.find("testsuite[@name='classic']/testcase[@name='wc']/failure").get("type")
         == "refused"
     )
-    assert len(root.findall(".//skipped")) == int(root.get("skipped")) == 2
+    assert len(root.findall(".//skipped")) == sum(int(suite.get("skipped")) for suite in root) == 2
+    # Jenkins's junit-10.xsd refuses a file that breaks either of these.
+    assert set(root.attrib) == {"name", "tests", "failures", "errors", "time"}
+    assert all({"name", "tests", "failures", "errors"} <= set(suite.attrib) for suite in root)
 
 
 def test_repeat_tries_consecutive_seeds(grade):

@@ -9,7 +9,8 @@ A *step* is something that a process is about to do. Its `number` counts that pr
 | mapped, call, list      |               |                  |                      |             |
 | read, create, write,    | the file      |                  |                      |             |
 |   remove, mkdir (steps) |               |                  |                      |             |
-| rename, renamed (steps) | the new name  |                  | the old name         |             |
+| rename (step)           | the new name  | 1 for a link     | the old name         |             |
+| renamed (step)          | the new name  |                  |                      |             |
 | request, reply          |               | how many, if the | the frames           | the link    |
 |   (of the caller)       |               |   worker polls   |                      |             |
 | output                  | mr-out-*      | -1 if it is gone | its contents         | 1: in place |
@@ -18,20 +19,14 @@ A *step* is something that a process is about to do. Its `number` counts that pr
 | limit, unsupported, loop| what          |                  |                      |             |
 | print                   |               |                  | the text             |             |
 
-The grader adds its own deeds: start, kill, hold, release, doom, fail, withhold and note.
+The grader adds its own deeds: start, kill, hold, release, doom, fail, withhold, erase and note.
 """
 
-import json
 from typing import NamedTuple
-
-import msgpack
-
-from mrlab.base.text import printable, quote, shorten
 
 APP_STEPS = frozenset({"map", "mapped", "reduce"})
 FILE_STEPS = frozenset({"list", "read", "create", "write", "rename", "renamed", "remove", "mkdir"})
 STEPS = APP_STEPS | FILE_STEPS | {"call"}
-LARGEST_DECODED = 1 << 16
 
 
 class Event(NamedTuple):
@@ -57,24 +52,3 @@ def split_frames(data: bytes) -> list[bytes]:
         at = start + int.from_bytes(data[at:start], "little")
         frames.append(data[start:at])
     return frames
-
-
-def decode(message: Event) -> tuple[str, str]:
-    """Returns a line and a fuller form, for people only: no verdict depends on them."""
-    payload = (split_frames(message.data) or [b""])[-1]
-    try:
-        if len(payload) > LARGEST_DECODED:
-            raise ValueError
-        value = msgpack.unpackb(payload, unicode_errors="replace", strict_map_key=False)
-        whole = _as_json(value)
-    except (ValueError, TypeError, RecursionError, msgpack.UnpackException):
-        return f"with {len(payload)} bytes", quote(payload, 400)
-    match value:
-        case [str() as label, body]:  # As the kit sends it.
-            line = f"{label} {_as_json(body)}"
-        case _:
-            line = whole
-    return printable(shorten(line, 150)).replace("\n", " "), printable(shorten(whole, 2000))
-
-
-_as_json = json.JSONEncoder(default=repr, ensure_ascii=False, skipkeys=True).encode

@@ -9,7 +9,7 @@ from pathlib import Path
 from random import Random
 
 from mrlab.base.causes import Cause, Failure
-from mrlab.harness import events, workloads
+from mrlab.harness import messages, workloads
 from mrlab.harness.actors import Actor, Phase, Task, Worker
 from mrlab.harness.events import Event
 from mrlab.harness.output import PREFIX, Output
@@ -35,7 +35,7 @@ class Message:
     is_report: bool  # Whether it is the first request after a task, or the reply to that.
 
     def __str__(self) -> str:
-        return events.decode(self.event)[0]
+        return messages.summary(self.event)
 
 
 Carrier = Callable[[Worker, Message], None]
@@ -181,11 +181,16 @@ class Job(Stage):
             for file in names:
                 if not keep_files or (file.startswith(PREFIX) and Path(name) == self.world.folder):
                     os.unlink(file, dir_fd=folder)
+                    self.note_erased(Path(name, file))
         self.note_fault("the grader", "starts another job in the same folder")
 
     def note_fault(self, subject: str, text: str) -> None:
         """For example, "the network" and "goes down"."""
         self.record("note", text=f"{subject}: {text}")
+
+    def note_erased(self, path: Path) -> None:
+        """The grader has deleted this file. The report's list of files needs to know."""
+        self._add(Event(self.world.now, "erase", name=bytes(path)))
 
     # Waiting.
 

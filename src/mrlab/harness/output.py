@@ -3,9 +3,10 @@
 import os
 from collections import Counter
 from collections.abc import Iterable
+from difflib import SequenceMatcher
 
 from mrlab.base.causes import Cause, Failure
-from mrlab.base.text import quote, some
+from mrlab.base.text import plural, quote, some
 from mrlab.harness.workloads import Workload
 
 PREFIX = "mr-out-"
@@ -114,15 +115,17 @@ class Output:
             return Failure(
                 Cause.WRONG_VALUES,
                 f"{name} has a wrong value for {_keys(key for key, _ in changed)}.",
-                _side_by_side(right, line),
+                side_by_side(right, line),
             )
-        unexpected = f"unexpected: {some(map(quote, surplus))}" if surplus else ""
+        stray = next(iter(surplus), None)
         if missing:
             place = " (the last in sorted order)" if missing == keys[-1:] and len(keys) > 1 else ""
             seen = f"{name} lacks {len(missing)} of its {len(keys)} keys: "
-            return Failure(
-                Cause.MISSING_KEYS, f"{seen}{some(map(quote, missing))}{place}.", unexpected
-            )
+            lacking = [b"".join(self._lines_of(key)) for key in missing]
+            right = most_alike(stray, lacking) if stray else lacking[0]
+            seen += f"{some(map(quote, missing))}{place}."
+            return Failure(Cause.MISSING_KEYS, seen, side_by_side(right, stray))
+        unexpected = f"unexpected: {some(map(quote, surplus))}"
         return Failure(Cause.STRAY_LINES, f"{name} has lines that no key accounts for.", unexpected)
 
     def _lines_of(self, key: bytes) -> list[bytes]:
@@ -137,11 +140,28 @@ def _keys(keys: Iterable[bytes]) -> str:
     return f"the key{'s' if len(quoted) > 1 else ''} {some(quoted)}"
 
 
-def _side_by_side(expected: bytes, found: bytes) -> str:
+def most_alike(found: bytes, candidates: Iterable[bytes]) -> bytes:
+    """Guesses which candidate was damaged into `found`: best of all, one that was only cut up."""
+
+    def likeness(candidate: bytes) -> tuple[bool, bool, float]:
+        ratio = SequenceMatcher(None, found[:64], candidate[:64]).quick_ratio()
+        return found in candidate.split(), found in candidate, ratio
+
+    return max(candidates, key=likeness)
+
+
+def without_expected(excerpt: str) -> str:
+    """For a hidden test, which must keep its answers."""
+    return "\n".join(line for line in excerpt.splitlines() if not line.startswith("expected "))
+
+
+def side_by_side(expected: bytes, found: bytes | None) -> str:
+    if found is None:
+        return f"expected {quote(expected, 140)}\nfound    no such line"
     same = len(os.path.commonprefix([expected, found]))
     skip = same - 20 if same > 100 else 0
     where = f", from byte {skip}" if skip else ""
     return "\n".join(
-        f"{label} {quote(line[skip:], 140)} ({len(line)} bytes{where})"
+        f"{label} {quote(line[skip:], 140)} ({plural(len(line), 'byte')}{where})"
         for label, line in (("expected", expected), ("found   ", found))
     )

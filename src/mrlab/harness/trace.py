@@ -4,14 +4,20 @@ import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
 
 from mrlab.base.causes import Failure
 from mrlab.base.text import printable, quote, shorten
 from mrlab.harness import events
 from mrlab.harness.actors import Actor, Attempt
+from mrlab.harness.enums import Enums
 from mrlab.harness.events import Event
+from mrlab.harness.folder import Change, changes_in, in_job
 from mrlab.harness.history import FAULTS, History
+from mrlab.harness.messages import Messages
 from mrlab.harness.rules.exits import manner
+from mrlab.harness.spans import Span, spans_of
 
 MOST_LINES = 20_000
 # Each kind of step, as it is being done and when it has been done.
@@ -25,29 +31,19 @@ VERBS = {
 }
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(NamedTuple):
     seconds: float
     actor: str  # "worker 2", "the coordinator", "the grader", or a file's name.
-    kind: str  # start, exit, map, reduce, file, commit, request, reply, print, fault, kill, output.
+    # start, exit, kill, map, reduce, file, commit, output, request, reply, print, fault or verdict.
+    kind: str
     text: str  # Completes a sentence that starts with the actor.
     notable: bool  # Whether it belongs in the few lines that explain a failure.
     detail: str = ""  # A whole message, as JSON where it can be decoded.
     place: str = ""  # The student's line, as "worker.cc:41".
+    call: int = 0  # A request and its replies have the same number, from 1.
 
     def __str__(self) -> str:
         return f"{self.seconds:7.3f} s  {self.actor} {self.text}"
-
-
-@dataclass(frozen=True)
-class Span:
-    """A stretch of one process's time. A hold lies within its attempt."""
-
-    actor: str
-    kind: str  # map, reduce or hold.
-    label: str
-    start: float
-    end: float
 
 
 @dataclass
@@ -57,6 +53,8 @@ class Trace:
     printed: dict[str, str] = field(default_factory=dict)  # By process, in the order of starting.
     seconds: float = 0
     culprit: Line | None = None  # What broke the rule, or the moment by which something was due.
+    changes: list[Change] = field(default_factory=list)  # To the folder of a simulated job.
+    sources: Mapping[str, bytes] = field(default_factory=dict)  # The files that places name.
 
     def story(self, length: int = 10) -> list[Line]:
         """The last notable lines, and the last faults even if they lie further back."""
@@ -79,12 +77,18 @@ def trace_of(
     failure: Failure | None = None,
     places: Mapping[bytes, Sequence[str]] | None = None,
     last_sites: Mapping[int, bytes] | None = None,
+    sources: Mapping[str, bytes] | None = None,
+    simulated: bool = False,
 ) -> Trace:
-    teller = Teller(history, places or {})
-    trace = Trace(seconds=end, spans=_spans(history, end))
+    teller = Teller(history, places or {}, _enums_in(*(sources or {}).values()))
+    trace = Trace(seconds=end, spans=spans_of(history, end), sources=sources or {})
+    trace.changes = changes_in(history) if simulated else []
     trace.printed = {actor.name: history.printed.get(actor.number, "") for actor in history.actors}
+    first_steps = {id(attempt.steps[0]) for actor in history.actors for attempt in actor.attempts}
     for at, event in enumerate(history.events):
         is_culprit = failure is not None and failure.event == at
+        if event.kind == "reduce" and not (failure or places or id(event) in first_steps):
+            continue  # There are thousands of keys, and only a failure or a replay needs them.
         if (len(trace.lines) < MOST_LINES or is_culprit) and (line := teller.tell(event)):
             trace.lines.append(line)
             trace.culprit = line if is_culprit else trace.culprit
@@ -100,10 +104,18 @@ def trace_of(
     return trace
 
 
+@lru_cache(maxsize=1)
+def _enums_in(*sources: bytes) -> Enums:
+    return Enums(sources)
+
+
 class Teller:
     """Puts events into words. It needs to be given them in order."""
 
-    def __init__(self, history: History, places: Mapping[bytes, Sequence[str]]) -> None:
+    def __init__(
+        self, history: History, places: Mapping[bytes, Sequence[str]], enums: Enums | None = None
+    ) -> None:
+        self._messages = Messages(enums or _enums_in())
         self._history = history
         self._places = places
         self._calls: dict[int, Event] = {}  # Each process's last step of that kind.
@@ -125,9 +137,11 @@ class Teller:
         if event.kind == "note":
             subject, _, text = event.name.decode().partition(": ")
             return Line(event.seconds, subject, "fault", text, True)
+        if event.kind == "erase":
+            return None  # A note tells of all the files at once.
         if actor is None:
             return Line(
-                event.seconds, "the job", "exit", f"passes the limit of {event.name.decode()}", True
+                event.seconds, "the job", "kill", f"passes the limit of {event.name.decode()}", True
             )
         if event.kind in ("request", "reply"):
             return self._message(actor, event)
@@ -156,23 +170,15 @@ class Teller:
         return f" at {place}" if (place := self._place(site)) else ""
 
     def _message(self, caller: Actor, message: Event) -> Line:
-        text, whole = events.decode(message)
+        call, text, whole = self._messages.read(message)
         if message.kind == "reply":
-            return Line(
-                message.seconds,
-                caller.name,
-                "reply",
-                f"is told {text}",
-                text.startswith("error"),
-                whole,
-            )
-        step = self._calls.pop(caller.number, None)
-        is_report = step is not None and _attempt_with(self._history, step) is not None
-        times = f", the last of {message.size} calls" if message.size > 1 else ""
-        place = self._place(step.site) if step else ""
-        return Line(
-            message.seconds, caller.name, "request", f"calls {text}{times}", is_report, whole, place
-        )
+            text, notable, place = f"is told {text}", text.startswith("error"), ""
+        else:
+            step = self._calls.pop(caller.number, None)
+            times = f", the last of {message.size} calls" if message.size > 1 else ""
+            text, place = f"calls {text}{times}", self._place(step.site) if step else ""
+            notable = step is not None and _attempt_with(self._history, step) is not None
+        return Line(message.seconds, caller.name, message.kind, text, notable, whole, place, call)
 
     def _deed(self, actor: Actor, event: Event) -> tuple[str, str, bool] | None:
         if event.kind == "call":
@@ -192,9 +198,9 @@ class Teller:
         elif event.kind in VERBS or event.kind == "rename":
             return "file", _step(event, 0), False
         elif event.kind == "exit" and not actor.killed:
-            if actor.doomed:
-                return "kill", "dies half way through a write", True
             crashed = event.number < 0
+            if crashed and actor.doomed:
+                return "kill", "dies half way through a write", True
             where = self._at(event.site) if crashed else ""
             return "kill" if crashed else "exit", manner(event.number) + where, True
         elif event.kind in ("loop", "limit"):
@@ -229,7 +235,7 @@ class Teller:
 
 
 def _file(name: bytes) -> str:
-    return shorten(printable(os.fsdecode(name.rpartition(b"/job/")[2])), 60).replace("\n", "\\n")
+    return shorten(in_job(name), 60)
 
 
 def _step(step: Event, tense: int) -> str:
@@ -256,30 +262,3 @@ def _attempt_with(history: History, step: Event) -> Attempt | None:
     return next(
         (a for a in attempts if a.steps[0].number <= step.number <= a.steps[-1].number), None
     )
-
-
-def _spans(history: History, end: float) -> list[Span]:
-    spans = []
-    for worker in history.workers:
-        own = [e for e in history.events if e.process == worker.number]
-        stops = [e.seconds for e in own if e.kind in ("release", "doom", "fail", "exit")]
-        limits = [*(a.started_at for a in worker.attempts[1:]), min(worker.ended_at or end, end)]
-        for attempt, limit in zip(worker.attempts, limits, strict=False):
-            start, limit = attempt.started_at, max(limit, attempt.started_at)
-            holds = [
-                Span(
-                    worker.name,
-                    "hold",
-                    "held",
-                    e.seconds,
-                    min([limit, *(s for s in stops if s >= e.seconds)]),
-                )
-                for e in own
-                if e.kind == "hold"
-                and attempt.steps[0].number <= e.number <= attempt.steps[-1].number
-                and e.seconds <= limit
-            ]
-            stop = max([min(attempt.reported_at or limit, limit), *(hold.end for hold in holds)])
-            label = str(attempt.task).removeprefix("the ")
-            spans += [Span(worker.name, attempt.task.phase, label, start, stop), *holds]
-    return sorted(spans, key=lambda span: span.start)

@@ -1,7 +1,7 @@
 """Writes the timeline: one page that needs no other file and no network.
 
-The data goes in as JSON, and timeline.js shows it through textContent alone, so nothing that a
-submission prints or sends can become markup. The page's policy lets no other script run.
+The data goes in as JSON, and the scripts in page/ show it through textContent alone, so nothing
+that a submission prints or sends can become markup. The page's policy lets no other script run.
 """
 
 import base64
@@ -11,12 +11,15 @@ from pathlib import Path
 from string import Template
 
 from mrlab.base.paths import BUILD
-from mrlab.base.text import printable
+from mrlab.base.text import excerpt, printable
 from mrlab.grading.results import Report, Result
 from mrlab.harness.trace import Trace
+from mrlab.report import rules
 
 DEFAULT = BUILD / "report" / "index.html"
-FOLDER = Path(__file__).parent
+FOLDER = Path(__file__).parent / "page"
+SCRIPTS = ("dom", "view", "tests", "scale", "chart", "events", "detail", "main")
+SOURCE_LINES_AROUND = 2
 KEPT_OUTPUT = {"failed": 64 << 10, "other": 4 << 10}
 
 
@@ -60,14 +63,15 @@ def _test(result: Result, options: str) -> dict[str, object]:
 
 
 def _timeline(trace: Trace, kept: int) -> dict[str, object]:
+    """Named tuples become arrays, and page/view.js gives their members names again."""
     return {
-        "end": round(trace.seconds, 6),
-        "events": [
-            [round(e.seconds, 6), e.actor, e.kind, e.text, e.notable, e.detail] for e in trace.lines
-        ],
-        "spans": [
-            [round(s.start, 6), round(s.end, 6), s.actor, s.kind, s.label] for s in trace.spans
-        ],
+        "end": trace.seconds,
+        "events": trace.lines,
+        "spans": trace.spans,
+        "changes": trace.changes,
+        "sources": {
+            place: _source(trace, place) for place in {line.place for line in trace.lines} if place
+        },
         "printed": {
             actor: ("[...]\n" if len(text) > kept else "") + printable(text[-kept:].expandtabs())
             for actor, text in trace.printed.items()
@@ -75,11 +79,21 @@ def _timeline(trace: Trace, kept: int) -> dict[str, object]:
     }
 
 
+def _source(trace: Trace, place: str) -> list[tuple[int, str]]:
+    """The numbered lines around a place in the student's own files."""
+    name, _, number = place.rpartition(":")
+    lines = trace.sources.get(name, b"").splitlines()
+    first = max(int(number) - SOURCE_LINES_AROUND, 1)
+    shown = lines[first - 1 : int(number) + SOURCE_LINES_AROUND]
+    return list(enumerate((excerpt([line.decode(errors="replace")]) for line in shown), first))
+
+
 def _write(file: Path | None, title: str, heading: str, tests: list[dict[str, object]]) -> Path:
-    script = (FOLDER / "timeline.js").read_text(encoding="utf-8")
-    data = json.dumps({"title": title, "heading": heading, "tests": tests}, separators=(",", ":"))
-    page = Template((FOLDER / "timeline.html").read_text(encoding="utf-8")).substitute(
-        style=(FOLDER / "timeline.css").read_text(encoding="utf-8"),
+    script = '"use strict";\n' + "\n".join(_read(f"{name}.js") for name in SCRIPTS)
+    report = {"title": title, "heading": heading, "rules": rules.load(), "tests": tests}
+    data = json.dumps(report, separators=(",", ":"), check_circular=False)
+    page = Template(_read("index.html")).substitute(
+        style=_read("style.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         data=data.replace("<", "\\u003c"),  # Or "</script>" in a message would end the element.
@@ -89,3 +103,7 @@ def _write(file: Path | None, title: str, heading: str, tests: list[dict[str, ob
         file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(page, encoding="utf-8")
     return file
+
+
+def _read(name: str) -> str:
+    return (FOLDER / name).read_text(encoding="utf-8")

@@ -12,7 +12,9 @@ def write(file: Path, report: Report) -> None:
     root = Element("testsuites", name="mrlab", attrib=_totals(report.results))
     for group, members in groupby(report.results, lambda result: result.scenario.group):
         results = list(members)
-        suite = SubElement(root, "testsuite", name=group, attrib=_totals(results))
+        # Jenkins's schema allows `skipped` on a suite, but not on the root.
+        skipped = str(sum(result.status == "skipped" for result in results))
+        suite = SubElement(root, "testsuite", _totals(results), name=group, skipped=skipped)
         for result in results:
             case = SubElement(
                 suite,
@@ -37,6 +39,6 @@ def _totals(results: list[Result]) -> dict[str, str]:
     return {
         "tests": str(len(results)),
         "failures": str(statuses.count("failed")),
-        "skipped": str(statuses.count("skipped")),
+        "errors": "0",  # Jenkins requires it. If the grader itself fails, it writes no file.
         "time": f"{sum(result.seconds for result in results):.3f}",
     }

@@ -49,6 +49,7 @@ async def lost_files(job: Job) -> None:
             left.append(path)
             with contextlib.suppress(OSError):
                 os.unlink(path.name, dir_fd=folder)
+                job.note_erased(path)
     if not left:
         seen = "A map is done, but the job's folder has no new file."
         raise Failure(Cause.NO_INTERMEDIATE_FILES, seen)

@@ -57,10 +57,10 @@ Place place_of(std::string_view path) {
 }
 
 // Takes the step before a change to a name. Returns false, with errno set, if that must fail.
-bool may_change(Op op, const char* path, const char* source = "") {
+bool may_change(Op op, const char* path, const char* source = "", bool is_link = false) {
   if (place_of(path) == Place::forbidden) return refuse(EROFS) == 0;
   if (place_of(path) == Place::elsewhere) return true;
-  if (op != Op::create || steps_in_a_row < most_steps_in_a_row) step(op, path, 0, source);
+  if (op != Op::create || steps_in_a_row < most_steps_in_a_row) step(op, path, is_link, source);
   return !(disk_full && op == Op::create) || refuse(ENOSPC) == 0;
 }
 
@@ -107,8 +107,8 @@ ssize_t write_file(int file, std::size_t size, auto write) {
   return written;
 }
 
-int commit(const char* from, const char* to, auto call) {
-  if (!may_change(Op::rename, to, from) || call() != 0) return -1;
+int commit(const char* from, const char* to, bool is_link, auto call) {
+  if (!may_change(Op::rename, to, from, is_link) || call() != 0) return -1;
   if (place_of(to) == Place::job) step(Op::renamed, to);
   return 0;
 }
@@ -190,7 +190,7 @@ SIM_EXPORT int futimens(int file, const timespec times[2]) noexcept {
 
 SIM_EXPORT int renameat2(int from_folder, const char* from, int to_folder, const char* to,
                          unsigned flags) noexcept {
-  return commit(from, to, [&] {
+  return commit(from, to, false, [&] {
     return system_call(SYS_renameat2, from_folder, from, to_folder, to, flags);
   });
 }
@@ -203,7 +203,7 @@ SIM_EXPORT int rename(const char* from, const char* to) noexcept {
 
 SIM_EXPORT int linkat(int from_folder, const char* from, int to_folder, const char* to,
                       int flags) noexcept {
-  return commit(from, to,
+  return commit(from, to, true,
                 [&] { return system_call(SYS_linkat, from_folder, from, to_folder, to, flags); });
 }
 SIM_EXPORT int link(const char* from, const char* to) noexcept {

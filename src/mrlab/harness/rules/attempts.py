@@ -1,11 +1,13 @@
 """Rules 1, 2, 4 and 5: what the app is given, and when a task may start."""
 
 from mrlab.base.causes import Cause, Failure
-from mrlab.base.text import quote, sentence, some
+from mrlab.base.text import plural, quote, sentence, some
 from mrlab.harness.actors import Attempt
 from mrlab.harness.events import Event
 from mrlab.harness.history import History
+from mrlab.harness.output import most_alike
 from mrlab.harness.rules.terms import Terms
+from mrlab.harness.workloads import Workload
 
 TIMEOUT_TOLERANCE = 0.1  # A coordinator that counts time in ticks may be a little early.
 
@@ -55,7 +57,29 @@ def _key(history: History, attempt: Attempt, step: Event) -> Failure | None:
     if history.workload.find_key(step) is not None:
         return None
     seen = f"{sentence(attempt.worker.name)} reduces the key {quote(step.name)}"
-    return Failure(Cause.CHANGED_KEY, f"{seen}, of length {step.size}. No map emitted that key.")
+    seen += f", of length {step.size}. No map emitted that key."
+    return Failure(Cause.CHANGED_KEY, seen, _origin(history.workload, step))
+
+
+def _origin(workload: Workload, step: Event) -> str:
+    """Shows the emitted pair or key that the wrong key most probably came from."""
+    keys, found = workload.results, step.name
+    if not keys:
+        return ""
+    key = most_alike(found, keys)
+    if (
+        found not in key
+        and (owner := next((key for key, result in keys.items() if found in result), None))
+        is not None
+    ):
+        return (
+            f"expected {quote(owner)}, which is the key of a value that holds these bytes\n"
+            f"found    {quote(found)}"
+        )
+    return (
+        f"expected {quote(key)} ({plural(len(key), 'byte')}), the most similar emitted key\n"
+        f"found    {quote(found)} ({plural(step.size, 'byte')})"
+    )
 
 
 def _one_at_a_time(history: History, attempt: Attempt) -> Failure | None:
