@@ -18,13 +18,19 @@ NAMESPACE = re.compile(r"(?:^| )namespace ([\w:]+)$")
 STRUCT = re.compile(r"(?:^| )(?:struct|class) (\w+)$")
 ENUM = re.compile(r"(?:^| )enum (?:class |struct )?(\w+)(?: ?:[\w: ]+)?$")
 ENUMERATOR = re.compile(r"(\w+)(?: = (- )?(0|[1-9]\d{0,19}))?")
-TYPE = r"(?:std::(?:optional|vector) < )?([\w:]+)(?: >)?"
-MEMBER = re.compile(rf"(?:(?:public|private): )?{TYPE} (\w+)(?: = .*)?")
-ALIAS = re.compile(r"using (\w+) = (.*)|typedef (.*) (\w+)")
+ACCESS = re.compile(r"^(?:public|protected|private) ?: ")
+MEMBER = re.compile(r"([\w:]+(?: < [\w:]+ >)?) (\w+)(?: =.*)?")
+CONTAINER = re.compile(r"std::(optional|vector) < ([\w:]+) >")
+ALIASES = (
+    re.compile(r"using (?P<name>\w+) = (?P<type>.*)"),
+    re.compile(r"using (?P<type>[\w:]+::(?P<name>\w+))"),
+    re.compile(r"typedef (?P<type>.*) (?P<name>\w+)"),
+)
 METHOD = re.compile(r'.* method = "(\w+)"')
 # With these, a program can send anything at all for a member.
 OWN_PACKING = re.compile(r"\b(?:MSGPACK_NVP|msgpack_pack|adaptor)\b")
 MOST_BYTES = 256 << 10
+LONGEST_HEAD = 300  # Of what stands before a brace.
 DEEPEST = 20
 
 
@@ -59,14 +65,16 @@ class Enums:
         return self._name(body, scope[-1], scope[:-1])
 
     def _name(self, value: object, written: str, scope: Scope, depth: int = 0) -> object:
+        if container := CONTAINER.fullmatch(written):
+            if container[1] == "vector" and isinstance(value, list):
+                return [self._name(item, container[2], scope, depth + 1) for item in value]
+            written = container[2]
         path = self._find(written, scope)
         if path is None or depth > DEEPEST:
             return value
         found = self._types[path][0]
         if found.alias:
             return self._name(value, found.alias, path[:-1], depth + 1)
-        if isinstance(value, list):
-            return [self._name(item, written, scope, depth + 1) for item in value]
         if isinstance(value, dict):
             return {
                 key: self._name(item, found.members.get(key, ""), path, depth + 1)
@@ -98,10 +106,11 @@ class Enums:
                 inside.names = self._enumerators(statement)
             else:
                 self._declare(statement, scope, inside)
-            if token == "{" and len(blocks) > 10 * DEEPEST:
+            if len(scope) > DEEPEST:
+                self._methods.clear()  # The rest could hide what has been read.
                 return
             if token == "{":
-                blocks.append(self._open(statement, scope))
+                blocks.append(self._open(statement[-LONGEST_HEAD:], scope))
             elif token == "}" and len(blocks) > 1:
                 blocks.pop()
 
@@ -116,8 +125,9 @@ class Enums:
         return (*scope, "?"), None, False
 
     def _declare(self, statement: str, scope: Scope, inside: Type | None) -> None:
-        if alias := ALIAS.fullmatch(statement):
-            self._define((*scope, alias[1] or alias[4]), Type(alias=alias[2] or alias[3]))
+        statement = ACCESS.sub("", statement)
+        if alias := next(filter(None, (form.fullmatch(statement) for form in ALIASES)), None):
+            self._define((*scope, alias["name"]), Type(alias=alias["type"]))
         elif inside and (method := METHOD.fullmatch(statement)):
             self._methods.setdefault(method[1], []).append(scope)
         elif inside and (member := MEMBER.fullmatch(statement)):

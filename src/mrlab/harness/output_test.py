@@ -4,7 +4,7 @@ import pytest
 
 from mrlab.base.causes import Cause
 from mrlab.harness import workloads
-from mrlab.harness.output import Output
+from mrlab.harness.output import Output, without_expected
 
 WORKLOAD = workloads.Workload({}, {b"a": b"1", b"c": b"2\n3", b"b": b"4"}, reducers=2)
 
@@ -50,3 +50,14 @@ def test_another_hash_is_recognised_only_if_the_lines_are_right():
 def test_the_seed_fixes_a_workload():
     assert workloads.word_count(Random(1)) == workloads.word_count(Random(1))
     assert workloads.word_count(Random(1)) != workloads.word_count(Random(2))
+
+
+@pytest.mark.parametrize(
+    ("first", "found"), [(b"c 2\n3\n", "no such line"), (b"c 2\n3\nA 1\n", '"A 1\\n" (4 bytes)')]
+)
+def test_a_missing_line_is_shown_beside_what_is_there_unless_the_test_is_hidden(first, found):
+    output = Output(WORKLOAD)
+    output.update("mr-out-0", first)
+    excerpt = output.difference().excerpt
+    assert excerpt.startswith('expected "a 1\\n"')
+    assert without_expected(excerpt) == f"found    {found}"

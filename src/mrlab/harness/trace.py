@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from mrlab.base.causes import Failure
+from mrlab.base.causes import Cause, Failure
 from mrlab.base.text import printable, quote, shorten
 from mrlab.harness import events
 from mrlab.harness.actors import Actor, Attempt
@@ -28,6 +28,15 @@ VERBS = {
     "write": ("writes to", "wrote to"),
     "remove": ("removes", "removed"),
     "mkdir": ("makes the folder", "made the folder"),
+}
+# What to say of the process at fault, when the failure is that something never happened.
+OVERDUE = {
+    Cause.COORDINATOR_STAYS: "should have exited by now",
+    Cause.WORKER_STAYS: "should have exited by now",
+    Cause.OUTLIVED_COORDINATOR: "should have exited by now",
+    Cause.NO_REPLY: "should have replied by now",
+    Cause.NOT_REPEATED: "should have given the task out again by now",
+    Cause.WORKER_STUCK: "should have reported its task by now",
 }
 
 
@@ -154,9 +163,8 @@ class Teller:
         if failure.process is None:
             return Line(end, "the grader", "verdict", "ends the test here", True)
         place = self._place(last_sites.get(failure.process, b""))
-        text = (
-            f"has not done what it should have by now{f'. It was last at {place}' if place else ''}"
-        )
+        text = OVERDUE.get(failure.cause, "has not done what it should have by now")
+        text += f". It was last at {place}" if place else ""
         return Line(
             end, self._history.actors[failure.process].name, "verdict", text, True, place=place
         )

@@ -140,30 +140,26 @@ function drawAxis(svg, marks, width) {
   }
 }
 
-// Labels stand above their bars. Bars that are too close for a label each share one.
+// Labels stand above their bars. A bar that has no room for its own shares the one before it.
 function drawLabels(svg, bars, width) {
-  const short = (bar) => bar.label.replace(/^map of (.*\/)?/, "");
   const name = (bar, label) => (bar.attempt > 1 ? `${label} (attempt ${bar.attempt})` : label);
-  const shared = (group) => {
+  const labels = [];
+  const place = (group) => {
     const bar = group.find((member) => member.attempt > 1) ?? group[0];
-    return name(bar, short(bar)) + (group.length > 1 ? ` +${group.length - 1} more` : "");
+    const others = group.length > 1 ? ` +${group.length - 1} more` : "";
+    const text = name(bar, bar.label.replace(/^map of (.*\/)?/, "")) + others;
+    const free = labels.at(-1)?.right ?? 2, length = text.length * LETTER + 6;
+    const left = Math.max(free, Math.min(group[0].left, width - length));
+    const fits = left <= Math.max(group[0].left, group[0].right - 3 * LETTER) && left + length <= width;
+    if (fits || labels.length === 0) labels.push({ group, text, left, right: left + length });
+    else place([...labels.pop().group, ...group]);
   };
-  const leftOf = (group, text) => Math.max(2, Math.min(group[0].left, width - text.length * LETTER));
-  const groups = [];
-  for (const bar of bars) {
-    groups.push([bar]);
-    while (groups.length > 1) {
-      const [before, after] = groups.slice(-2), text = shared(before);
-      if (leftOf(before, text) + text.length * LETTER + 4 <= leftOf(after, shared(after))) break;
-      before.push(...groups.pop());
-    }
-  }
-  groups.forEach((group, at) => {
-    const next = groups[at + 1], room = (next ? leftOf(next, shared(next)) : width) - group[0].left;
-    const whole = name(group[0], group[0].label);
-    const text = group.length === 1 && whole.length * LETTER + 4 < room ? whole : shared(group);
+  for (const bar of bars) place([bar]);
+  labels.forEach(({ group, text, left }, at) => {
+    const whole = name(group[0], group[0].label), room = (labels[at + 1]?.left ?? width) - left;
     const style = group.some((bar) => bar.attempt > 1) ? "label again" : "label";
-    add(svg, "text", { class: style, x: leftOf(group, text), y: yOf(group[0].actor) - 9 }, text);
+    const attributes = { class: style, x: left, y: yOf(group[0].actor) - 9 };
+    add(svg, "text", attributes, group.length === 1 && whole.length * LETTER + 6 < room ? whole : text);
   });
 }
 

@@ -25,8 +25,9 @@ function show(id, text) {
 
 // Unlike scrollIntoView, this never moves the page itself. The box must have a CSS position.
 function scrollWithin(box, node) {
-  const bottom = node.offsetTop + node.offsetHeight;
-  box.scrollTop = Math.min(node.offsetTop, Math.max(box.scrollTop, bottom - box.clientHeight));
+  const around = box.clientHeight / 5;  // So that its neighbours are in sight too.
+  const top = node.offsetTop - around, bottom = node.offsetTop + node.offsetHeight + around;
+  box.scrollTop = Math.min(top, Math.max(box.scrollTop, bottom - box.clientHeight));
 }
 
 function onKeys(node, actions) {

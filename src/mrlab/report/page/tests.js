@@ -9,7 +9,7 @@ function listTests() {
     add(byId("causes"), "h3", {}, `${plural(causes.length, "cause")} behind ${failures.length} failures`);
     for (const cause of causes) {
       const tests = withCause(cause);
-      const button = add(byId("causes"), "button", {}, `${cause}, in ${plural(tests.length, "test")}`);
+      const button = add(byId("causes"), "button", {}, `${cause} (${tests.length})`);
       button.onclick = () => goToTest(tests[0]);
     }
   }
