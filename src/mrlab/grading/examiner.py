@@ -99,7 +99,7 @@ class Examiner:
         result = Result(test, schedule.seed, "failed" if failure else "passed", trace=trace)
         if failure:
             result.failure = self._in_own_words(failure, trace)
-            if test.hidden:
+            if test.hidden or test.private:
                 result.failure.excerpt = without_expected(result.failure.excerpt)
             result.code = schedule.code if world.simulated else ""
             result.kept = _write_logs(kept, trace) if kept else None

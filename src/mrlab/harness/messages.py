@@ -1,6 +1,7 @@
 """Decodes requests and replies, for people only: no verdict depends on them."""
 
 import json
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -38,6 +39,17 @@ class Messages:
         self._count += 1
         self._calls[exact] = self._calls[latest] = Call(self._count, method)
         return self._count, line, whole
+
+
+def withheld(events: Iterable[Event]) -> set[int]:
+    """The id() of each message that the grader did not deliver at once."""
+    latest, found = {}, set()
+    for event in events:
+        if event.kind in ("request", "reply") and event.waits:
+            latest[event.process] = id(event)
+        elif event.kind == "withhold" and event.process in latest:
+            found.add(latest[event.process])
+    return found
 
 
 def summary(message: Event) -> str:

@@ -3,7 +3,7 @@ import pytest
 
 from mrlab.harness.enums import Enums
 from mrlab.harness.events import Event, join_frames
-from mrlab.harness.messages import Messages
+from mrlab.harness.messages import Messages, withheld
 
 GET = 'struct Get { static constexpr std::string_view method = "Get"; %s };'
 
@@ -55,3 +55,8 @@ def test_a_late_reply_belongs_to_its_own_call_and_has_that_type():
 def test_what_is_not_msgpack_is_shown_as_bytes():
     event = Event(0, "request", 1, data=join_frames([b"\xc1hi"]))
     assert Messages(Enums()).read(event)[1:] == ("with 3 bytes", '"\\xc1hi"')
+
+
+def test_a_message_that_the_grader_keeps_back_is_known():
+    lost, other = Event(0, "reply", 1, waits=True), Event(0, "reply", 2, waits=True)
+    assert withheld([lost, other, Event(0, "withhold", 1)]) == {id(lost)}

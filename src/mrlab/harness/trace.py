@@ -15,7 +15,7 @@ from mrlab.harness.enums import Enums
 from mrlab.harness.events import Event
 from mrlab.harness.folder import Change, changes_in, in_job
 from mrlab.harness.history import FAULTS, History
-from mrlab.harness.messages import Messages
+from mrlab.harness.messages import Messages, withheld
 from mrlab.harness.rules.exits import manner
 from mrlab.harness.spans import Span, spans_of
 
@@ -50,6 +50,7 @@ class Line(NamedTuple):
     detail: str = ""  # A whole message, as JSON where it can be decoded.
     place: str = ""  # The student's line, as "worker.cc:41".
     call: int = 0  # A request and its replies have the same number, from 1.
+    withheld: bool = False  # Whether the grader lost or delayed this message.
 
     def __str__(self) -> str:
         return f"{self.seconds:7.3f} s  {self.actor} {self.text}"
@@ -128,6 +129,7 @@ class Teller:
         self._history = history
         self._places = places
         self._calls: dict[int, Event] = {}  # Each process's last step of that kind.
+        self._withheld = withheld(history.events)
         self._faults_at = Counter(
             (e.process, e.number, e.seconds) for e in history.events if e.kind in FAULTS
         )
@@ -179,14 +181,17 @@ class Teller:
 
     def _message(self, caller: Actor, message: Event) -> Line:
         call, text, whole = self._messages.read(message)
+        kept = id(message) in self._withheld
         if message.kind == "reply":
-            text, notable, place = f"is told {text}", text.startswith("error"), ""
+            notable, place = text.startswith("error"), ""
+            text = f"{'misses the reply' if kept else 'is told'} {text}"
         else:
             step = self._calls.pop(caller.number, None)
             times = f", the last of {message.size} calls" if message.size > 1 else ""
             text, place = f"calls {text}{times}", self._place(step.site) if step else ""
             notable = step is not None and _attempt_with(self._history, step) is not None
-        return Line(message.seconds, caller.name, message.kind, text, notable, whole, place, call)
+        who = caller.name
+        return Line(message.seconds, who, message.kind, text, notable, whole, place, call, kept)
 
     def _deed(self, actor: Actor, event: Event) -> tuple[str, str, bool] | None:
         if event.kind == "call":

@@ -176,7 +176,7 @@ def test_a_call_has_its_reply_beside_it_and_enums_by_name(browser, find, click, 
     browser.get(f"{stays}#test=kill-in-write&all")
     click("div", "calls Ask")
     assert find("#request pre").text == "Ask {}"
-    assert '"action": run,\n  "task": {\n    "kind": map,' in find("#reply").text
+    assert "action: run,\n  task: {\n    kind: map," in find("#reply").text.replace('"', "")
     assert find("#request").location["y"] == find("#reply").location["y"]
 
 

@@ -58,6 +58,7 @@ def _test(result: Result, options: str) -> dict[str, object]:
         culprit = result.trace.culprit
         test["culprit"] = result.trace.lines.index(culprit) if culprit else None
         test["seen"], test["excerpt"] = printable(failure.seen), failure.excerpt
+        test["rule_text"] = rules.load().get(result.rule or 0)
         test["question"], test["again"] = result.question, result.command(options)
     return test
 
@@ -90,7 +91,7 @@ def _source(trace: Trace, place: str) -> list[tuple[int, str]]:
 
 def _write(file: Path | None, title: str, heading: str, tests: list[dict[str, object]]) -> Path:
     script = '"use strict";\n' + "\n".join(_read(f"{name}.js") for name in SCRIPTS)
-    report = {"title": title, "heading": heading, "rules": rules.load(), "tests": tests}
+    report = {"title": title, "heading": heading, "tests": tests}
     data = json.dumps(report, separators=(",", ":"), check_circular=False)
     page = Template(_read("index.html")).substitute(
         style=_read("style.css"),

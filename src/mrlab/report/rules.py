@@ -1,5 +1,6 @@
 """The text of the rules, taken from the handout so that it is written only once."""
 
+import functools
 import re
 
 from mrlab.base.paths import ROOT
@@ -9,6 +10,7 @@ SECTION = re.compile(r"^#+ The rules\n(.*?)(?=^#{1,2} |\Z)", re.MULTILINE | re.D
 ITEM = re.compile(r"^(\d+)\. (.*(?:\n +\S.*)*)", re.MULTILINE)
 
 
+@functools.cache
 def load() -> dict[int, str]:
     """Backticks stay in the text. It is empty where the grader has no handout beside it."""
     try:

@@ -31,8 +31,10 @@ function showCall(parts, event) {
   const find = (kind) => (event.kind === kind ? event
     : event.call && view.all.find((other) => other.call === event.call && other.kind === kind));
   const request = find("request"), reply = find("reply"), pair = add(parts, "div", { id: "pair" });
-  if (request) addPart(pair, "request", "The call", indented(request.detail));
-  if (reply) addPart(pair, "reply", `The reply, at ${reply.time.toFixed(3)} s`, indented(reply.detail));
+  const title = (what, { time, withheld }) =>
+    `${what}, at ${time.toFixed(3)} s${withheld ? ": the network loses or delays it" : ""}`;
+  if (request) addPart(pair, "request", title("The call", request), indented(request.detail));
+  if (reply) addPart(pair, "reply", title("The reply", reply), indented(reply.detail));
   else addPart(pair, "reply", "The reply", "None was seen before the run ended.");
 }
 

@@ -44,11 +44,11 @@ function showTest() {
   show("position", failures.includes(test) && `Failure ${failures.indexOf(test) + 1} of ${failures.length}`);
   byId("failure").hidden = !test.seen;
   for (const part of ["seen", "excerpt", "question", "again"]) show(part, test[part]);
-  showRule(test.rule);
+  showRule(test.rule, test.rule_text);
 }
 
-function showRule(number) {
-  const text = report.rules[number], line = emptied("rule");
+function showRule(number, text) {
+  const line = emptied("rule");
   line.hidden = !text;
   if (!text) return;
   add(line, "b", {}, `Rule ${number}. `);

@@ -20,8 +20,8 @@ const view = {
 function setView(choice) {
   const test = choice.test;
   if (test !== view.test) {
-    view.all = test.events.map(([time, actor, kind, text, notable, detail, place, call], number) =>
-      ({ time, actor, kind, text, notable, detail, place, call, number, culprit: number === test.culprit }));
+    view.all = test.events.map(([time, actor, kind, text, notable, detail, place, call, withheld], number) =>
+      ({ time, actor, kind, text, notable, detail, place, call, withheld, number, culprit: number === test.culprit }));
     view.spans = test.spans.map(([actor, kind, label, start, end, attempt]) =>
       ({ actor, kind, label, start, end, attempt }));
   }
