@@ -21,7 +21,6 @@ using namespace std::chrono_literals;
 
 struct Offer {
   std::optional<Task> task;
-  MSGPACK_DEFINE_MAP(task);
 };
 
 struct GiveMeWork {
@@ -33,7 +32,6 @@ struct Finished {
   static constexpr std::string_view method = "Finished";
   using Reply = kit::NoReply;
   Task task;
-  MSGPACK_DEFINE_MAP(task);
 };
 
 void map_to_parts(const kit::App& app, const Task& task) {

@@ -23,7 +23,8 @@ SKELETON = "solutions/skeleton"
 GIVEN = """
     .ci/install-packages .clang-format .devcontainer .gitattributes .github/workflows/autograde.yml
     .gitignore CMakeLists.txt LICENSE Makefile environment.yml test-mr.sh docs/grader.md docs/lab.md
-    docs/phoenix.md main mrapps src/kit src/mrlab src/phoenix src/runtime src/sim
+    docs/cpp.md docs/experiments.md docs/phoenix.md main mrapps src/kit src/mrlab src/phoenix
+    src/runtime src/sim
 """.split()  # noqa: SIM905
 WITHHELD = ["src/mrlab/instructor"]
 ENGINE = ["docs/phoenix.md", "main/mrphoenix.cc", "mrapps/phoenix", "src/phoenix"]

@@ -132,3 +132,11 @@ def test_doctor_notices_crlf_and_a_checkout_that_has_moved(tmp_path, monkeypatch
     monkeypatch.setattr(doctor, "ROOT", tmp_path)
     assert "Windows line endings" in doctor.scripts()[0]
     assert "make clean" in doctor.build_folder()[1]
+
+
+def test_sample_text_has_the_size_asked_for_and_replaces_no_file(mrlab, tmp_path):
+    assert mrlab("sample-text", "big", "--megabytes=1", "--files=2").returncode == 0
+    sizes = [file.stat().st_size for file in (tmp_path / "big").iterdir()]
+    assert sizes == [pytest.approx(500_000, rel=0.02)] * 2
+    again = mrlab("sample-text", "big")
+    assert (again.returncode, "text-0.txt exists" in again.stderr) == (2, True)

@@ -1,4 +1,4 @@
-"""Checks the toolchain, the packages and the file system, and gives the cure for each problem."""
+"""Checks the toolchain, the packages and the file system, and says how to fix each problem."""
 
 import argparse
 import asyncio
@@ -59,7 +59,7 @@ def compiler() -> Finding:
     if _builds_and_runs():
         return None
     problem = f"{COMPILER} cannot build and run a C++20 program in this checkout."
-    return problem, "Set CXX to g++ 11 or newer, and keep the lab on a disk that allows programs."
+    return problem, "Set CXX to g++ 11 or newer, and keep the lab off any disk mounted with noexec."
 
 
 def cmake() -> Finding:
@@ -188,7 +188,7 @@ async def run(_arguments: argparse.Namespace) -> int:
         try:
             finding = check()
         except OSError as error:
-            finding = str(error), "Mend the problems above, and try again."
+            finding = str(error), "Fix the problems above, and try again."
         if finding:
             problems += 1
             say(f"PROBLEM  {name}: {finding[0]}", "red")

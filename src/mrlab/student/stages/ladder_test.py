@@ -21,13 +21,53 @@ FIRST_FAILURES = {
 }
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("number", FIRST_FAILURES)
-def test_the_least_code_for_a_checkpoint_passes_it_and_fails_the_next(mrlab, tmp_path, number):
+ATOMIC = r"kit::AtomicFile out.*?out.commit\(\);"
+WRITE = "by_key.emit_reduced([&](auto k, auto v) { out << k << ' ' << v << std::endl; });"
+# The changes that docs/experiments.md asks for, as patterns and their replacements.
+EXPERIMENTS = {
+    1: {ATOMIC: f"std::ofstream out(kit::output_name(task.id)); {WRITE}"},
+    2: {
+        ATOMIC: f'const auto name = "tmp-" + std::to_string(task.id); std::ofstream out(name); {WRITE}'
+        "out.close(); std::rename(name.c_str(), kit::output_name(task.id).c_str());"
+    },
+    3: {
+        r"Scheduler tasks": r"int count = 0; \g<0>",
+        r"tasks.report": r"count += finished.task.kind == Task::Kind::reduce; \g<0>",
+        r"!tasks.done\(\)": "count < options.reducers",
+    },
+    4: {r"\(task.kind == Task::Kind::map .*?;": r"try { \g<0> } catch (...) {}"},
+    5: {r"timeout\) continue": "timeout) return std::nullopt"},
+}
+
+
+def least_code(tmp_path, number):
     folder = shutil.copytree(ROOT / "solutions" / "ladder", tmp_path / "work")
     for name in ("rpc.h", "scheduler.h", "scheduler.cc"):
         shutil.copy(catalogue.BASE / name, folder)
     (folder / "checkpoint.h").write_text(f"constexpr int checkpoint = {number};\n")
+    return folder
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("number", EXPERIMENTS)
+def test_each_experiment_ends_as_its_answer_says(grade, tmp_path, number):
+    section = (ROOT / "docs" / "experiments.md").read_text().split("\n## ")[number]
+    tests = re.search(r"build/broken (.*)", section)[1].split()
+    fails = re.search(r"`([\w-]+)` fails", section)[1]
+    file = least_code(tmp_path, 12) / "steps.cc"
+    source = f"#include <fstream>\n{file.read_text()}"
+    for pattern, replacement in EXPERIMENTS[number].items():
+        source = re.sub(pattern, replacement, source, count=1, flags=re.DOTALL)
+    file.write_text(source)
+    run = grade("--submission", file.parent, "--seed", "1", *tests)
+    found = {name: test["status"] for name, test in run.tests.items()}
+    assert found == {name: "failed" if name == fails else "passed" for name in tests}, run.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("number", FIRST_FAILURES)
+def test_the_least_code_for_a_checkpoint_passes_it_and_fails_the_next(mrlab, tmp_path, number):
+    folder = least_code(tmp_path, number)
     run = mrlab("checkpoints", "--submission", folder, "--from", str(number))
     failed = re.findall(r"--- ([\w-]+) test: FAIL", run.stdout)
     expected = FIRST_FAILURES[number]
