@@ -27,8 +27,9 @@ WRITE = "by_key.emit_reduced([&](auto k, auto v) { out << k << ' ' << v << std::
 EXPERIMENTS = {
     1: {ATOMIC: f"std::ofstream out(kit::output_name(task.id)); {WRITE}"},
     2: {
-        ATOMIC: f'const auto name = "tmp-" + std::to_string(task.id); std::ofstream out(name); {WRITE}'
-        "out.close(); std::rename(name.c_str(), kit::output_name(task.id).c_str());"
+        ATOMIC: 'const auto name = "tmp-" + std::to_string(task.id); '
+        f"std::ofstream out(name); {WRITE} out.close();"
+        "std::rename(name.c_str(), kit::output_name(task.id).c_str());"
     },
     3: {
         r"Scheduler tasks": r"int count = 0; \g<0>",
