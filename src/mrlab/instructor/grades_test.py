@@ -79,6 +79,7 @@ def test_adjustments_add_up_and_survive_a_regrade(graded):
     graded.write("out/adjustments.csv", text)
     graded.grade("--seed", "100001")
     assert Path("out/adjustments.csv").read_text() == text
+    assert json.loads(Path("out/earlier/bo-result-1.json").read_text())["score"] == 60
     columns = ["raw_score", "score_by_hand", "days_late", "late_penalty", "points", "score"]
     assert [[row[name] for name in [*columns, "comment"]] for row in graded.rows()] == [
         ["100", "", "2", "-20", "2.5", "82.5", "Was ill. Found a bug."],

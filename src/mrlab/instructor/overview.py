@@ -9,7 +9,7 @@ from string import Template
 
 from mrlab import scenarios
 from mrlab.base.causes import Cause
-from mrlab.base.text import plural
+from mrlab.base.text import plural, shorten
 from mrlab.instructor import course, grades, grades_file, records, report_page
 from mrlab.instructor.grades import Grade, Sheet, Work
 from mrlab.instructor.records import Record
@@ -76,7 +76,7 @@ def _page(out: Path, sheet: Sheet, results: list[Record]) -> str:
         spread=_bars(spread, len(shares)),
         ran=plural(len(ran), "submission"),
         tests=_bars(tests, len(ran)),
-        causes=_bars([(c, _explain(c), n) for c, n in causes.most_common()], len(results)),
+        causes=_bars([(c, _explain(c, results), n) for c, n in causes.most_common()], len(results)),
         students="\n".join(_row(out, grade) for grade in sorted(sheet.grades, key=_place)),
     )
 
@@ -92,12 +92,16 @@ def _causes(record: Record) -> list[str]:
     return list(dict.fromkeys(test["cause"] for test in record.get("tests", []) if "cause" in test))
 
 
-def _explain(label: str) -> str:
+def _explain(label: str, results: list[Record]) -> str:
+    """The rule, what one student was told about it, and the question that leads to the bug."""
+    failures = (test for record in results for test in record["tests"] if "cause" in test)
+    seen = next(test for test in failures if test["cause"] == label).get("message", "")
+    example = shorten(seen.partition("\n")[0], 240)
+    parts = [f"For example: {example}"] if example else []
     for cause in Cause:
-        if cause.label == label:
-            rule = f"It breaks rule {cause.rule}. " if cause.rule else ""
-            return f"{rule}Students are told: {cause.question}"
-    return "Another version of the kit named this cause. The report explains it."
+        if cause.label == label and cause.rule:
+            parts = [f"It breaks rule {cause.rule}.", *parts, f"Ask: {cause.question}"]
+    return " ".join(parts)
 
 
 def _bars(counts: Iterable[tuple[str, str, int]], whole: int) -> str:

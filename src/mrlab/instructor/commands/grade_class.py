@@ -85,8 +85,8 @@ async def run(arguments: argparse.Namespace) -> int:
     joined.store(out, stored)
     for name, record in results.items():
         file = out / records.folder_of(name) / "result.json"
-        if name in waiting:  # So that an interrupted run shows no outdated grade.
-            file.unlink(missing_ok=True)
+        if name in waiting and file.exists():  # So that an interrupted run shows no outdated grade.
+            records.set_aside(file, out / records.EARLIER / f"{file.parent.name}-result.json")
         elif "tests" in record and record != records.find(out, name):
             records.save(file, record)
     try:
