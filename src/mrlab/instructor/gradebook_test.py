@@ -74,9 +74,10 @@ def test_moodle_in_any_language_however_it_was_saved(fill, separator, header):
     assert text == "\ufeff" + book.replace("-\r", "0\r", 1).replace("-\r", "20.5\r", 1)
 
 
-def test_an_id_that_a_spreadsheet_made_a_number_of_still_matches(fill):
-    text, _ = fill(CANVAS.replace(",11,", ",11.0,"), "canvas", {"11": 9})
-    assert '11.0,007,s1,"A",30,4' in text
+@pytest.mark.parametrize("number", ["11.0", "1.1E+01", "'11"])
+def test_an_id_that_a_spreadsheet_made_a_number_of_still_matches(fill, number):
+    text, _ = fill(CANVAS.replace(",11,", f",{number},"), "canvas", {"11": 9})
+    assert f'{number},007,s1,"A",30,4' in text
 
 
 def test_two_submissions_for_one_row_fill_nothing(fill):

@@ -25,8 +25,11 @@ def heading(cell: str) -> str:
 
 
 def identifier(cell: str) -> str:
-    """Undoes what a spreadsheet does to an id: 12.0, '007 and ="007"."""
+    """Undoes what a spreadsheet does to an id: 12.0, 1.002E+03, '007 and ="007"."""
     text = re.sub(r"^(?:'|=(?=\".*\"$))\"?(.*?)\"?$", r"\1", plain(cell))
+    power = re.fullmatch(r"(\d)[.,](\d+)e\+(\d\d)", text)
+    if power and len(power[2]) == int(power[3]):  # No digit was lost.
+        return power[1] + power[2]
     return re.sub(r"^(\d+)[.,]0{1,2}$", r"\1", text)
 
 
