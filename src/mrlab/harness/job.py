@@ -35,7 +35,7 @@ class Message:
     is_report: bool  # Whether it is the first request after a task, or the reply to that.
 
     def __str__(self) -> str:
-        return messages.summary(self.event)
+        return messages.decode(self.event)[0]
 
 
 Carrier = Callable[[Worker, Message], None]

@@ -3,42 +3,32 @@
 import json
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple
 
 import msgpack
 
 from mrlab.base.text import printable, quote, shorten
-from mrlab.harness.enums import Enums, Name
 from mrlab.harness.events import Event, split_frames
 
 LARGEST_DECODED = 1 << 16
 
 
-class Call(NamedTuple):
-    number: int
-    method: str
+class Calls:
+    """Numbers the calls of one job, from 1. It needs to be given the messages in order."""
 
-
-class Messages:
-    """Reads the messages of one job, in order, and finds the request that each reply answers."""
-
-    def __init__(self, enums: Enums) -> None:
-        self._enums = enums
+    def __init__(self) -> None:
         self._count = 0
         # By link and envelope. After a timeout, a reply may be for a call before the latest.
-        self._calls: dict[tuple[int, tuple[bytes, ...]], Call] = {}
+        self._numbers: dict[tuple[int, tuple[bytes, ...]], int] = {}
 
-    def read(self, message: Event) -> tuple[int, str, str]:
-        """Returns the number of its call (0 if unknown), one line, and a fuller form."""
-        *envelope, payload = split_frames(message.data) or [b""]
-        exact, latest = (message.number, tuple(envelope)), (message.number, ())
+    def number(self, message: Event) -> int:
+        """A reply has the number of its request, or 0 if that is not known."""
+        envelope = tuple(split_frames(message.data)[:-1])
+        exact, latest = (message.number, envelope), (message.number, ())
         if message.kind == "reply":
-            call = self._calls.get(exact) or self._calls.get(latest) or Call(0, "")
-            return call.number, *_decode(payload, self._enums, call.method)[1:]
-        method, line, whole = _decode(payload, self._enums, None)
+            return self._numbers.get(exact if exact in self._numbers else latest, 0)
         self._count += 1
-        self._calls[exact] = self._calls[latest] = Call(self._count, method)
-        return self._count, line, whole
+        self._numbers[exact] = self._numbers[latest] = self._count
+        return self._count
 
 
 def withheld(events: Iterable[Event]) -> set[int]:
@@ -52,35 +42,27 @@ def withheld(events: Iterable[Event]) -> set[int]:
     return found
 
 
-def summary(message: Event) -> str:
-    return Messages(Enums()).read(message)[1]
+def decode(message: Event) -> tuple[str, str]:
+    """Returns one line, and a fuller form."""
+    payload = (split_frames(message.data) or [b""])[-1]
+    return _as_bytes(payload) if len(payload) > LARGEST_DECODED else _decode(payload)
 
 
-@lru_cache(maxsize=1 << 10)
-def _decode(payload: bytes, enums: Enums, answers: str | None) -> tuple[str, str, str]:
-    """`answers` is the method, if this is a reply. Returns the label, a line, and the whole."""
-    label = ""
+@lru_cache(maxsize=1 << 10)  # An idle worker sends the same message again and again.
+def _decode(payload: bytes) -> tuple[str, str]:
     try:
-        if len(payload) > LARGEST_DECODED:
-            raise ValueError
         match msgpack.unpackb(payload, unicode_errors="replace", strict_map_key=False):
             case [str() as label, body]:  # As the kit sends it.
-                method = label if answers is None else answers if label == "ok" else ""
-                whole = f"{label} {_as_text(enums.name(body, method, answers is not None))}"
+                whole = f"{label} {_as_json(body)}"
             case value:
-                whole = _as_text(value)
+                whole = _as_json(value)
     except (ValueError, TypeError, RecursionError, msgpack.UnpackException):
-        return "", f"with {len(payload)} bytes", quote(payload, 400)
-    return label, printable(shorten(whole, 150)).replace("\n", " "), printable(shorten(whole, 2000))
+        return _as_bytes(payload)
+    return printable(shorten(whole, 150)).replace("\n", " "), printable(shorten(whole, 2000))
 
 
-def _as_text(value: object) -> str:
-    """Like JSON, but the name of an enumerator has no quotes."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_as_text(k)}: {_as_text(v)}" for k, v in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_as_text, value)) + "]"
-    return str(value) if isinstance(value, Name) or type(value) is int else _as_json(value)
+def _as_bytes(payload: bytes) -> tuple[str, str]:
+    return f"with {len(payload)} bytes", quote(payload, 400)
 
 
-_as_json = json.JSONEncoder(default=repr, ensure_ascii=False).encode
+_as_json = json.JSONEncoder(default=repr, ensure_ascii=False, skipkeys=True).encode

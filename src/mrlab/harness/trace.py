@@ -4,18 +4,15 @@ import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import NamedTuple
 
 from mrlab.base.causes import Cause, Failure
 from mrlab.base.text import printable, quote, shorten
-from mrlab.harness import events
+from mrlab.harness import events, messages
 from mrlab.harness.actors import Actor, Attempt
-from mrlab.harness.enums import Enums
 from mrlab.harness.events import Event
 from mrlab.harness.folder import Change, changes_in, in_job
 from mrlab.harness.history import FAULTS, History
-from mrlab.harness.messages import Messages, withheld
 from mrlab.harness.rules.exits import manner
 from mrlab.harness.spans import Span, spans_of
 
@@ -90,7 +87,7 @@ def trace_of(
     sources: Mapping[str, bytes] | None = None,
     simulated: bool = False,
 ) -> Trace:
-    teller = Teller(history, places or {}, _enums_in(*(sources or {}).values()))
+    teller = Teller(history, places or {})
     trace = Trace(seconds=end, spans=spans_of(history, end), sources=sources or {})
     trace.changes = changes_in(history) if simulated else []
     trace.printed = {actor.name: history.printed.get(actor.number, "") for actor in history.actors}
@@ -114,29 +111,23 @@ def trace_of(
     return trace
 
 
-@lru_cache(maxsize=1)
-def _enums_in(*sources: bytes) -> Enums:
-    return Enums(sources)
-
-
 class Teller:
     """Puts events into words. It needs to be given them in order."""
 
-    def __init__(
-        self, history: History, places: Mapping[bytes, Sequence[str]], enums: Enums | None = None
-    ) -> None:
-        self._messages = Messages(enums or _enums_in())
+    def __init__(self, history: History, places: Mapping[bytes, Sequence[str]]) -> None:
         self._history = history
         self._places = places
         self._calls: dict[int, Event] = {}  # Each process's last step of that kind.
-        self._withheld = withheld(history.events)
+        self._numbering = messages.Calls()
+        self._withheld = messages.withheld(history.events)
         self._faults_at = Counter(
             (e.process, e.number, e.seconds) for e in history.events if e.kind in FAULTS
         )
 
     def tell(self, event: Event) -> Line | None:
         actor = self._history.actors[event.process] if event.process >= 0 else None
-        place = self._place(event.site)
+        # The site of a clean exit is only where the process last waited.
+        place = "" if (event.kind, event.number) == ("exit", 0) else self._place(event.site)
         if event.kind == "output":
             name = printable(os.fsdecode(event.name))
             text = "is gone" if event.size < 0 else f"now has {event.size} bytes"
@@ -180,8 +171,8 @@ class Teller:
         return f" at {place}" if (place := self._place(site)) else ""
 
     def _message(self, caller: Actor, message: Event) -> Line:
-        call, text, whole = self._messages.read(message)
-        kept = id(message) in self._withheld
+        text, whole = messages.decode(message)
+        call, kept = self._numbering.number(message), id(message) in self._withheld
         if message.kind == "reply":
             notable, place = text.startswith("error"), ""
             text = f"{'misses the reply' if kept else 'is told'} {text}"

@@ -176,7 +176,7 @@ def test_a_call_has_its_reply_beside_it_and_enums_by_name(browser, find, click, 
     browser.get(f"{stays}#test=kill-in-write&all")
     click("div", "calls Ask")
     assert find("#request pre").text == "Ask {}"
-    assert "action: run,\n  task: {\n    kind: map," in find("#reply").text.replace('"', "")
+    assert '"action": "run",\n  "task": {\n    "kind": "map",' in find("#reply").text
     assert find("#request").location["y"] == find("#reply").location["y"]
 
 
@@ -207,11 +207,11 @@ def test_the_demo_has_labels_and_the_repeat_at_every_zoom(browser, find, texts, 
         return boxes.some((a) => boxes.some((b) =>
             a !== b && a.y === b.y && a.x <= b.x && b.x < a.x + a.width));
     """
-    for _ in range(14):
+    for _ in range(7):
         assert "(attempt 2)" in " ".join(texts("#drawing .again"))
         assert find("#drawing .repeat").is_displayed()
         assert not browser.execute_script(overlaps)
-        find("#zoom-in").click()
+        find("#events").send_keys("++")
     # Nothing happens near the start of the coordinator, and still the chart is not empty.
     browser.get(f"{demo}#test=the job&event=0&all&scale&zoom=1024")
     assert texts("#drawing .label")

@@ -25,7 +25,7 @@ const SHAPES = {
 };
 const BELOW_THE_BAR = ["request", "reply", "file", "commit", "print"];
 
-const chart = { lanes: [], scale: null, width: 0 };
+const chart = { lanes: [], scale: null, bars: [], width: 0 };
 const xOf = (share) => MARGIN + share * (chart.width - 2 * MARGIN);
 const yOf = (actor) => AXIS + laneOf(actor) * LANE + 22;
 
@@ -57,6 +57,10 @@ function layOutChart() {
   const scroller = byId("scroller");
   chart.scale = makeScale();
   chart.width = Math.max(scroller.clientWidth, LEAST_WIDTH) * view.zoom;
+  chart.bars = view.spans.map((span) => {
+    const [left, right] = chart.scale.ofSpan(span).map(xOf);
+    return { ...span, left, right };
+  });
   byId("extent").style.width = `${chart.width}px`;
   byId("drawing").setAttribute("width", scroller.clientWidth);
   byId("drawing").setAttribute("height", AXIS + chart.lanes.length * LANE);
@@ -66,8 +70,8 @@ function layOutChart() {
 function centreChart() {
   const scroller = byId("scroller"), half = scroller.clientWidth / 2;
   const chosen = xOf(chart.scale.ofEvent(view.chosen));
-  const nearest = view.spans
-    .map((span) => clamp(chosen, xOf(chart.scale.ofTime(span.start)), xOf(chart.scale.ofTime(span.end))))
+  const nearest = chart.bars
+    .map((bar) => clamp(chosen, bar.left, bar.right))
     .reduce((best, x) => (Math.abs(x - chosen) < Math.abs(best - chosen) ? x : best), Infinity);
   const far = view.zoom > 1 && nearest < Infinity && Math.abs(nearest - chosen) > half - MARGIN;
   scroller.scrollLeft = (far ? nearest : chosen) - half;
@@ -83,10 +87,10 @@ function followChosen() {
 function drawChart() {
   const svg = emptied("drawing"), { scrollLeft, clientWidth: width } = byId("scroller");
   const x = (share) => xOf(share) - scrollLeft;
-  const bars = view.spans
-    .map((span) => ({ ...span, left: x(chart.scale.ofTime(span.start)), right: x(chart.scale.ofTime(span.end)) }))
-    .filter((bar) => bar.right >= 0 && bar.left <= width)
-    .map((bar) => ({ ...bar, left: Math.max(bar.left, -2), right: Math.min(bar.right, width + 2) }));
+  const inSight = (edge) => clamp(edge - scrollLeft, -2, width + 2);
+  const bars = chart.bars
+    .filter((bar) => bar.right >= scrollLeft && bar.left <= scrollLeft + width)
+    .map((bar) => ({ ...bar, left: inSight(bar.left), right: inSight(bar.right) }));
   const marks = view.events
     .map((event, at) => ({ event, x: x(chart.scale.ofEvent(at)) }))
     .filter((mark) => mark.x >= -MARGIN && mark.x <= width + MARGIN);
@@ -144,22 +148,21 @@ function drawAxis(svg, marks, width) {
 function drawLabels(svg, bars, width) {
   const name = (bar, label) => (bar.attempt > 1 ? `${label} (attempt ${bar.attempt})` : label);
   const labels = [];
-  const place = (group) => {
-    const bar = group.find((member) => member.attempt > 1) ?? group[0];
-    const others = group.length > 1 ? ` +${group.length - 1} more` : "";
-    const text = name(bar, bar.label.replace(/^map of (.*\/)?/, "")) + others;
-    const free = labels.at(-1)?.right ?? 2, length = text.length * LETTER + 6;
-    const left = Math.max(free, Math.min(group[0].left, width - length));
-    const fits = left <= Math.max(group[0].left, group[0].right - 3 * LETTER) && left + length <= width;
-    if (fits || labels.length === 0) labels.push({ group, text, left, right: left + length });
-    else place([...labels.pop().group, ...group]);
+  // The label is for `count` bars from `first` on, and names one of them: a repeat, if there is one.
+  const place = (first, named, count) => {
+    const text = name(named, named.label.replace(/^map of (.*\/)?/, "")) + (count > 1 ? ` +${count - 1} more` : "");
+    const before = labels.at(-1), length = text.length * LETTER + 6;
+    const left = Math.max(before?.right ?? 2, Math.min(first.left, width - length));
+    const fits = left <= Math.max(first.left, first.right - 3 * LETTER) && left + length <= width;
+    if (fits || !before) return labels.push({ first, named, count, text, left, right: left + length });
+    labels.pop();
+    return place(before.first, named.attempt > before.named.attempt ? named : before.named, before.count + count);
   };
-  for (const bar of bars) place([bar]);
-  labels.forEach(({ group, text, left }, at) => {
-    const whole = name(group[0], group[0].label), room = (labels[at + 1]?.left ?? width) - left;
-    const style = group.some((bar) => bar.attempt > 1) ? "label again" : "label";
-    const attributes = { class: style, x: left, y: yOf(group[0].actor) - 9 };
-    add(svg, "text", attributes, group.length === 1 && whole.length * LETTER + 6 < room ? whole : text);
+  for (const bar of bars) place(bar, bar, 1);
+  labels.forEach(({ named, count, text, left }, at) => {
+    const whole = name(named, named.label), room = (labels[at + 1]?.left ?? width) - left;
+    const attributes = { class: named.attempt > 1 ? "label again" : "label", x: left, y: yOf(named.actor) - 9 };
+    add(svg, "text", attributes, count === 1 && whole.length * LETTER + 6 < room ? whole : text);
   });
 }
 

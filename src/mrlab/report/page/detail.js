@@ -38,7 +38,7 @@ function showCall(parts, event) {
   else addPart(pair, "reply", "The reply", "None was seen before the run ended.");
 }
 
-// Works on the text, since JSON.parse would round a 64-bit number and refuse an enum's name.
+// Works on the text, since JSON.parse would round a 64-bit number and refuse a message that is cut short.
 function indented(text) {
   let depth = 0;
   const newLine = () => `\n${"  ".repeat(clamp(depth, 0, 20))}`;

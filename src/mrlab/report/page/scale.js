@@ -12,12 +12,12 @@ function countUntil(events, isPast) {
   return low;
 }
 
-// Returns {ofEvent(position in view.events), ofTime(seconds)}.
+// Returns {ofEvent(position in view.events), ofSpan(span)}. A span gives its start and its end.
 function makeScale() {
   const events = view.events;
   if (view.toScale) {
     const end = Math.max(view.test.end, events.at(-1).time, 1e-6);
-    return { ofEvent: (at) => events[at].time / end, ofTime: (time) => time / end };
+    return { ofEvent: (at) => events[at].time / end, ofSpan: (span) => [span.start / end, span.end / end] };
   }
   // Most events fall within a few milliseconds, between long waits. So each gets its own room.
   let total = 0;
@@ -29,5 +29,16 @@ function makeScale() {
     const within = (time - events[next - 1].time) / (events[next].time - events[next - 1].time);
     return ofEvent(next - 1) + within * (ofEvent(next) - ofEvent(next - 1));
   };
-  return { ofEvent, ofTime };
+  // Several events can share one simulated moment. An edge of a span then goes to its own event.
+  const ofEdge = (time, isOwn) => {
+    for (let at = countUntil(events, (event) => event.time >= time); events[at]?.time === time; at++) {
+      if (isOwn(events[at])) return ofEvent(at);
+    }
+    return ofTime(time);
+  };
+  const ofSpan = ({ actor, kind, start, end }) => {
+    const left = ofEdge(start, (event) => event.actor === actor && event.kind === (kind === "hold" ? "fault" : kind));
+    return [left, Math.max(left, ofEdge(end, (event) => event.actor === actor))];
+  };
+  return { ofEvent, ofSpan };
 }

@@ -117,7 +117,7 @@ async def run_job(
         await job.play(_tell(job, plan))
     finally:  # After Ctrl-C too: a job that hangs is the one to look at.
         await world.close()
-        trace = trace_of(job.history, world.now, sources=submission.files)
+        trace = trace_of(job.history, world.now)
         if trace_file:
             perfetto.write(trace_file, {plan.app.stem: trace})
         page = html.write_run(page, f"{plan.app.stem} on {submission.name}", trace)
