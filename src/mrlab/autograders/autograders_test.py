@@ -116,6 +116,7 @@ def test_the_gradescope_zip(tmp_path):
         archive.extractall(tmp_path / "source")
     subprocess.run(["sh", tmp_path / "source" / "setup.sh"], check=True)
     shutil.copytree(REFERENCE, tmp_path / "submission")
+    (tmp_path / "submission/worker.h").unlink()  # Students leave out what they have not changed.
     (tmp_path / "results").mkdir()
 
     def results(*options):

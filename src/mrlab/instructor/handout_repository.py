@@ -69,7 +69,7 @@ class Repository:
             update.files = sorted(new)
         if skeleton:
             update.notes.append(
-                f"The skeleton's {some(skeleton)} has changed. That is left out, since students"
+                f"The skeleton has changes in {some(skeleton)}. They are left out, since students"
                 " have edited their src/mr. If they need the change, tell them what to do."
             )
         if update.files == [LIST]:

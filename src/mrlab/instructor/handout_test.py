@@ -76,6 +76,8 @@ def test_only_the_lab_goes_out_and_the_engine_if_wanted(tmp_path, setting):
     names = "\n".join(name for name in files(folder) if name != "src/mr/example_test.cc")
     unwanted = ["solutions", "instructor", "bench", "spark", "packag", "_test", "install.cmake"]
     assert [word for word in unwanted if word in names.replace("install-packages", "")] == []
+    assert "docs/lab.md" in names
+    assert [page for page in ("architecture", "simulator.md", "performance") if page in names] == []
     targets = subprocess.check_output(["make", "help"], cwd=folder, text=True)
     assert "audit" not in targets
     for text in (names, targets, (folder / "README.md").read_text()):

@@ -20,12 +20,13 @@ TEMPLATES = Path(__file__).parent / "templates"
 SKELETON = "solutions/skeleton"
 
 # A file goes out if it is in GIVEN, or in a folder that is, and is not in WITHHELD in the same way.
+# A page in docs/ goes out if the students' README links to it.
 GIVEN = """
     .ci/install-packages .clang-format .devcontainer .gitattributes .github/workflows/autograde.yml
-    .gitignore CMakeLists.txt LICENSE Makefile environment.yml test-mr.sh docs/grader.md docs/lab.md
-    docs/cpp.md docs/experiments.md docs/phoenix.md main mrapps src/kit src/mrlab src/phoenix
-    src/runtime src/sim
+    .gitignore CMakeLists.txt LICENSE Makefile environment.yml test-mr.sh
+    main mrapps src/kit src/mrlab src/phoenix src/runtime src/sim
 """.split()  # noqa: SIM905
+IF_PRESENT = [".vscode"]
 WITHHELD = ["src/mrlab/instructor"]
 ENGINE = ["docs/phoenix.md", "main/mrphoenix.cc", "mrapps/phoenix", "src/phoenix"]
 
@@ -53,7 +54,10 @@ def write(
     Its rubric has only the tests that students may see.
     """
     course = course or Course()
-    files, strays = _choose(root, GIVEN, WITHHELD if engine else [*WITHHELD, *ENGINE])
+    readme = (TEMPLATES / "README.md").read_text(encoding="utf-8").splitlines(keepends=True)
+    pages = re.findall(r"\]\((docs/[\w./-]+)", "".join(readme))
+    wanted = [*GIVEN, *pages, *(name for name in IF_PRESENT if (root / name).exists())]
+    files, strays = _choose(root, wanted, WITHHELD if engine else [*WITHHELD, *ENGINE])
     for page in course.pages:
         if page in ("README.md", "rubric.toml") or page.startswith(("src/", ".git/")):
             raise GraderError(f"{page} cannot be a page of the course: put your page in docs/")
@@ -65,7 +69,6 @@ def write(
     for name, copy in copies.items():
         (folder / copy).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(root / name, folder / copy)
-    readme = (TEMPLATES / "README.md").read_text().splitlines(keepends=True)
     readme = [line for line in readme if engine or "phoenix" not in line]
     (folder / "README.md").write_text(_for_course(readme, course), encoding="utf-8")
     (folder / "rubric.toml").write_text(rubric.dumps(rubric.visible(tests), private=False))

@@ -11,7 +11,7 @@ from pathlib import Path
 from mrlab.autograders import classroom50, github, gradescope
 from mrlab.autograders.notes import NO_SANITIZER
 from mrlab.base.causes import Cause
-from mrlab.base.paths import SOLUTIONS
+from mrlab.base.paths import SOLUTIONS, STUDENT
 from mrlab.execution import submission
 from mrlab.execution.submission import Submission
 from mrlab.grading import rubric
@@ -55,9 +55,9 @@ async def run(arguments: argparse.Namespace) -> int:
     if arguments.service == "gradescope":
         started = time.monotonic()
         private = [arguments.root / "source", arguments.root / "results"]
-        report = await _grade(
-            arguments, submission.load(arguments.root / "submission"), tests, private
-        )
+        sent = submission.load(arguments.root / "submission")
+        work = sent.with_headers_from(submission.load(STUDENT))  # In the zip, that is the skeleton.
+        report = await _grade(arguments, work, tests, private)
         gradescope.write(private[1] / "results.json", report, time.monotonic() - started)
         return 0
 
