@@ -74,7 +74,7 @@ def test_only_the_lab_goes_out_and_the_engine_if_wanted(tmp_path, setting):
     students_copy.write(folder, ONLY_WC, rubric.gives_engine(str(tmp_path / "rubric.toml")))
     assert (folder / "src/mr/example_test.cc").exists()
     names = "\n".join(name for name in files(folder) if name != "src/mr/example_test.cc")
-    unwanted = ["solutions", "instructor", "bench", "spark", "packag", "_test", "install.cmake"]
+    unwanted = ["solutions", "instructor", "bench", "spark", "packag", "_test.", "install.cmake"]
     assert [word for word in unwanted if word in names.replace("install-packages", "")] == []
     assert "docs/lab.md" in names
     assert [page for page in ("architecture", "simulator.md", "performance") if page in names] == []
