@@ -119,7 +119,7 @@ class Player(ABC):
             if prepare:
                 prepare(world)
             rng = Random(f"{schedule.seed} {test.name}")
-            job = Job(world, rng, test.rules, schedule.faults, placements)
+            job = Job(world, rng, test.rules, schedule, placements)
             try:
                 await job.play(test.story(job))
             except Failure as failure:

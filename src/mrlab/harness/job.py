@@ -3,7 +3,7 @@
 import contextlib
 import math
 import os
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
@@ -15,7 +15,7 @@ from mrlab.harness.events import Event
 from mrlab.harness.output import PREFIX, Output
 from mrlab.harness.rules import exits, files
 from mrlab.harness.rules.terms import Terms
-from mrlab.harness.schedule import Fault
+from mrlab.harness.schedule import Schedule
 from mrlab.harness.stage import Stage
 from mrlab.harness.tasks import Tasks
 from mrlab.harness.traps import Held, Point, StepTrap, Trap
@@ -53,12 +53,12 @@ class Job(Stage):
         world: World,
         rng: Random,
         rules: Collection[int] = (),
-        faults: Sequence[Fault] = (),
+        schedule: Schedule | None = None,
         placements: Placements | None = None,
     ) -> None:
         super().__init__(world, Terms(rules, slack=0 if world.simulated else LIVE_SLACK))
         self.rng = rng
-        self.faults = faults  # Those that a sweep has planned for this run.
+        self.schedule = schedule or Schedule("", 0)  # It has the faults that a sweep has planned.
         # A scenario sets these to lose, delay or repeat messages.
         self.carry_request: Carrier | None = None
         self.carry_reply: Carrier | None = None

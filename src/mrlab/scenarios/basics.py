@@ -54,7 +54,7 @@ async def explore(job: Job) -> None:
     Follow the faults in order. After which one does the coordinator believe something untrue?
     """
     sizes = job.rng.randint(1, 4), job.rng.randint(1, 3), job.rng.randint(1, 3)
-    await faults.with_faults(job, *sizes)
+    await faults.with_faults(job, sizes)
 
 
 def one_more_fault(so_far: Faults, history: History, rng: Random) -> Faults | None:
@@ -67,7 +67,7 @@ def one_more_fault(so_far: Faults, history: History, rng: Random) -> Faults | No
     if not later:
         return None
     step = rng.choice(later)
-    kinds = faults.KILL + faults.PAUSES
+    kinds = faults.KILL + faults.PAUSES + faults.NEWCOMER
     if step.kind == "call":
         kinds += faults.ON_THE_NETWORK
     elif step.kind == "write":

@@ -7,7 +7,7 @@ from mrlab.harness.actors import Phase, Worker
 from mrlab.harness.job import Job
 from mrlab.harness.rules.terms import GRACE
 from mrlab.scenarios.definition import scenario
-from mrlab.scenarios.steps import PHASES, one_busy_and_one_idle, run_undisturbed
+from mrlab.scenarios.steps import PHASES, a_long_time, one_busy_and_one_idle, run_undisturbed
 
 MOST_REQUESTS = 500
 MOST_PROCESSOR = 0.25
@@ -85,6 +85,7 @@ async def dead_coordinator(job: Job) -> None:
     job.start(maps=1, reducers=1)
     await one_busy_and_one_idle(job)
     await job.kill(job.coordinator)
+    await job.let_pass(a_long_time(job, 3))  # The busy one may notice in mid-task.
     job.release_everyone()
     await job.all_exit()
 

@@ -20,32 +20,42 @@ DELAY, REPEAT = "dD", "abc"
 PAUSES = TIMED_OUT + NEXT_PHASE + AFTER_THE_JOB + ANOTHER_DIES
 ON_THE_NETWORK = LOSE_REQUEST + LOSE_REPLY + DELAY_REPLY + DELAY + REPEAT
 
+NEWCOMER = "j"  # Another worker joins.
+
 AN_HOUR = 3600
 
+Shape = tuple[int, int, int]  # How many maps, reduces and workers.
+SHAPES = [(2, 2, 2), (1, 1, 2), (3, 2, 3)]  # The orders of a sweep take these in turn.
 
-async def with_faults(job: Job, maps: int = 2, reducers: int = 2, workers: int = 2) -> None:
+
+async def with_faults(job: Job, shape: Shape | None = None) -> None:
+    maps, reducers, workers = shape or SHAPES[job.schedule.order % len(SHAPES)]
     job.start(maps, reducers, lossy=True, task_timeout=3)
-    striking: list[Trap] = []
+    planned = {job.hold_at_step(f.process, f.step): f.kind for f in job.schedule.faults}
 
-    async def strike(kind: str, trap: Trap) -> None:
-        held = await trap
-        striking.append(trap)
-        await DEEDS[kind](job, held)
-        striking.remove(trap)
+    async def strike(trap: Trap) -> None:
+        await DEEDS[planned[trap]](job, await trap)
+        del planned[trap]
 
-    for fault in job.faults:
-        job.spawn(strike(fault.kind, job.hold_at_step(fault.process, fault.step)))
+    def striking() -> bool:
+        return any(trap.caught for trap in planned)
+
+    def working() -> bool:
+        return any(worker.free and worker.attempt for worker in job.workers)
+
+    for trap in planned:
+        job.spawn(strike(trap))
     job.start_workers(workers)
-
     await job.until(lambda: job.output.complete or job.terms.may_fail, stops=["output"])
-    if job.terms.may_fail:
-        return await end_without_success(job)
     # Whoever is late now has the chance to spoil the output.
-    await job.until(lambda: not striking, stops=())
-    await job.until(lambda: not any(w.free and w.attempt for w in job.workers), 2, ["call"])
-    if 6 in job.terms.rules:
-        await job.all_exit()
-    return None if job.terms.may_fail else job.check_output()
+    while not job.terms.may_fail:
+        await job.until(lambda: not striking(), stops=())
+        await job.until(lambda: striking() or not working(), at_most=2, stops=["call"])
+        if 6 in job.terms.rules and not striking():
+            await job.all_exit()
+        if not striking() and not job.terms.may_fail:
+            return job.check_output()
+    return await end_without_success(job)
 
 
 async def end_without_success(job: Job) -> None:
@@ -84,6 +94,11 @@ async def fail(job: Job, held: Held) -> None:
     held.fail()
 
 
+async def let_one_join(job: Job, held: Held) -> None:
+    await answered(job, job.start_workers(1)[0], at_most=0.1)
+    held.release()
+
+
 # Pauses.
 
 
@@ -99,7 +114,7 @@ async def wake_beside(job: Job, sleeper: Held, other: Held | None) -> None:
     """The sleeper gets to finish its task, and to report it, while the other one stands still."""
     sleeper.release()
     if other:
-        await answered(job, sleeper.worker, at_most=job.task_timeout / 3)
+        await answered(job, sleeper.worker, at_most=job.task_timeout / 4)
         await job.let_pass(0.02)
         other.release()
 
@@ -112,7 +127,9 @@ async def pause_until_timed_out(job: Job, held: Held) -> None:
 
 async def pause_until_next_phase(job: Job, held: Held) -> None:
     keep_a_worker(job)
-    await wake_beside(job, held, await next_start(job, "reduce"))
+    if reducer := await next_start(job, "reduce"):
+        await job.let_pass(0.4 * job.task_timeout)  # A second thread of the sleeper's may notice.
+    await wake_beside(job, held, reducer)
 
 
 async def pause_until_after_the_job(job: Job, held: Held) -> None:
@@ -188,6 +205,7 @@ DEEDS: dict[str, Callable[[Job, Held], Awaitable[None]]] = {
     KILL: kill,
     KILL_IN_WRITE: kill_in_write,
     FAIL: fail,
+    NEWCOMER: let_one_join,
     TIMED_OUT: pause_until_timed_out,
     NEXT_PHASE: pause_until_next_phase,
     AFTER_THE_JOB: pause_until_after_the_job,

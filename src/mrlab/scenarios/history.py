@@ -58,7 +58,7 @@ async def long_outage(job: Job) -> None:
 
     No number of timeouts proves that the coordinator is gone. Does your worker count them?
     """
-    await messages.cut_the_network(job, timeouts=150 if job.world.simulated else 25)
+    await messages.cut_the_network(job, timeouts=113 if job.world.simulated else 25)
 
 
 @scenario("sweep", rules=[5], points=1, orders=1)
@@ -76,14 +76,32 @@ async def many_deaths(job: Job) -> None:
 
 @scenario("sweep", rules=[5], orders=1)
 async def other_timeouts(job: Job) -> None:
-    """Tasks time out after 0.7 s in one job, 2.9 s in the next, and a minute in the last.
+    """Tasks time out after 0.7 s, 2.9 s, a minute and 12 s, in four jobs. Each timeout is on time.
 
-    Does the timeout come from the options, with its fraction of a second?
+    Does the timeout come from the options, with its fraction? Does anything restart a task's timer?
     """
     for timeout in (0.7, 2.9, 60):
         # A timer that ticks a few times in each timeout is allowed to be a tick late.
         await conduct.time_out_twice(job, "map", timeout, lateness=GRACE + timeout / 3)
         await job.abandon(keep_files=False)
+    await time_out_while_others_report(job)
+
+
+async def time_out_while_others_report(job: Job) -> None:
+    job.start(maps=3, reducers=1, timeouts_expire=True, task_timeout=12)
+    mapping = job.hold("map", most=3)
+    job.start_workers(3)
+    dead = await mapping.catch(3)
+    await dead.kill()
+    repeating = job.hold(dead.task)
+    seen = f"{sentence(dead.task)} is not given out again in time, while other tasks are reported."
+    with job.if_it_hangs(Cause.NOT_REPEATED, seen, within=job.task_timeout + GRACE):
+        for held in mapping.caught[:2]:
+            await job.let_pass(0.42 * job.task_timeout)
+            held.release()
+        await repeating
+    repeating.release_all()
+    await job.finish()
 
 
 @scenario("sweep", rules=[11], points=1)

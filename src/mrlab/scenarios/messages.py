@@ -107,8 +107,8 @@ async def cut_the_network(job: Job, timeouts: int) -> None:
     lost: list[Message] = []
     job.carry_request = lambda _worker, request: lost.append(request)
     job.note_fault("the network", "goes down")
+    await job.let_pass(timeouts / 3 * job.rpc_timeout)  # A worker may call during its task too.
     mapper.release()
-    await job.until(lambda: lost)
     await job.let_pass(timeouts * job.rpc_timeout)
     job.carry_request = None
     job.note_fault("the network", f"is back, having lost {len(lost)} requests")

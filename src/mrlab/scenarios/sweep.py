@@ -7,24 +7,28 @@ second fault. Runs with fewer faults come first, so the failure that is shown is
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 
+from mrlab.base.causes import Cause, Failure
+from mrlab.base.text import sentence
 from mrlab.harness.actors import Attempt
 from mrlab.harness.events import STEPS, Event
 from mrlab.harness.history import History
 from mrlab.harness.job import Job
 from mrlab.harness.schedule import Fault
 from mrlab.scenarios import faults
-from mrlab.scenarios.definition import Faults, Planner, Scenario, described, scenario
+from mrlab.scenarios.definition import Faults, Planner, Scenario, Teller, described
 
 # A fault just after a rename is the same as one just before the next step.
 EVERYWHERE = STEPS - {"renamed"}
 CHANGES = {"create", "write", "rename", "remove"}
 
 
-def sweep(rules: Sequence[int], points: int, orders: int = 1) -> Callable[[Planner], Scenario]:
+def sweep(
+    rules: Sequence[int], points: int, orders: int = 3, story: Teller = faults.with_faults
+) -> Callable[[Planner], Scenario]:
     def describe(planner: Planner) -> Scenario:
         name, summary, question = described(planner)
         facts = name, "sweep", rules, points, summary, question
-        return Scenario(*facts, faults.with_faults, orders=orders, planner=planner)
+        return Scenario(*facts, story, orders=orders, planner=planner)
 
     return describe
 
@@ -42,16 +46,26 @@ def attempt_at(history: History, fault: Fault) -> Attempt | None:
     return next((a for a in attempts if any(s.number == fault.step for s in a.steps)), None)
 
 
-@scenario("sweep", rules=[4], orders=60)
-async def sweep_orders(job: Job) -> None:
-    """A small job with no fault, in many orders of threads and processes.
+async def each_task_once(job: Job) -> None:
+    await faults.with_faults(job)
+    # Live, a slow machine could make a task time out.
+    for task, attempts in job.tasks.attempts.items() if job.world.simulated else ():
+        if len(attempts) > 1:
+            seen = f"{sentence(task)} is run {len(attempts)} times, though nothing has failed."
+            raise Failure(Cause.REPEATED_WHEN_DONE, seen)
+
+
+@sweep(rules=[4], points=2, orders=45, story=each_task_once)
+def sweep_orders(so_far: Faults, history: History) -> Iterator[Faults]:
+    """No fault, in many orders of threads and processes, and with a worker that joins in mid-task.
 
     Does the job rely on which worker, or which thread, gets somewhere first?
     """
-    await faults.with_faults(job, maps=3, reducers=3, workers=3)
+    if not so_far and len(history.tasks.maps) == 1:
+        yield from ((at(faults.NEWCOMER, step),) for step in steps(history, ["rename"])[-1:])
 
 
-@sweep(rules=[9, 5, 8], points=6, orders=4)
+@sweep(rules=[9, 5, 8], points=6)
 def sweep_kill(so_far: Faults, history: History) -> Iterator[Faults]:
     """A worker is killed: before each step in turn, and half way through each write.
 
@@ -63,7 +77,7 @@ def sweep_kill(so_far: Faults, history: History) -> Iterator[Faults]:
             yield (at(faults.KILL_IN_WRITE, step),)
 
 
-@sweep(rules=[9, 5], points=5, orders=2)
+@sweep(rules=[9, 5], points=5)
 def sweep_pause(so_far: Faults, history: History) -> Iterator[Faults]:
     """A worker stops at each step: until it has timed out, until the next phase, or for an hour.
 
@@ -76,7 +90,7 @@ def sweep_pause(so_far: Faults, history: History) -> Iterator[Faults]:
             yield (at(faults.NEXT_PHASE, step),)
 
 
-@sweep(rules=[11], points=4, orders=2)
+@sweep(rules=[11], points=4)
 def sweep_errors(so_far: Faults, history: History) -> Iterator[Faults]:
     """Each call of the app throws, and each write finds the disk full. The job may fail.
 
@@ -84,9 +98,14 @@ def sweep_errors(so_far: Faults, history: History) -> Iterator[Faults]:
     """
     for step in steps(history, ["map", "reduce", "create", "write"]) if not so_far else ():
         yield (at(faults.FAIL, step),)
+    # The same in a worker that is late, so that its news comes while another holds the task.
+    for attempt in history.tasks.all_attempts() if not so_far else ():
+        first, *later = attempt.steps
+        for step in [s for s in later if s.kind in ("reduce", "write")][:1]:
+            yield at(faults.TIMED_OUT, first), at(faults.FAIL, step)
 
 
-@sweep(rules=[10], points=5, orders=2)
+@sweep(rules=[10], points=5)
 def sweep_messages(so_far: Faults, history: History) -> Iterator[Faults]:
     """Each request and reply is lost, or arrives late, or arrives again during a later task.
 
@@ -102,7 +121,7 @@ def sweep_messages(so_far: Faults, history: History) -> Iterator[Faults]:
             yield (*so_far, Fault(faults.KILL, hold.process, hold.number + 1))
 
 
-@sweep(rules=[9, 5], points=12, orders=3)
+@sweep(rules=[9, 5], points=12)
 def sweep_pairs(so_far: Faults, history: History) -> Iterator[Faults]:
     """A worker is late with a task. Then it dies at each step, or the worker that redoes it does.
 
@@ -124,7 +143,7 @@ def sweep_pairs(so_far: Faults, history: History) -> Iterator[Faults]:
             yield from ((overlap, death) for death in _deaths(rivals[0]))
 
 
-@sweep(rules=[6], points=2)
+@sweep(rules=[6], points=2, orders=2)
 def sweep_exits(so_far: Faults, history: History) -> Iterator[Faults]:
     """A worker dies or stops at each step. All the others still leave, once the job is done."""
     for step in steps(history, ["map", "rename", "call"]) if not so_far else ():

@@ -97,16 +97,16 @@ def _one_at_a_time(history: History, attempt: Attempt) -> Failure | None:
 
 
 def too_soon(history: History, terms: Terms, attempt: Attempt) -> Failure | None:
-    """We cannot see the moment when a task is given out, so this takes the longest possible gap."""
     if attempt.number == 1:
         return None
     before = history.tasks.attempts[attempt.task][attempt.number - 2]
-    waited = attempt.told_at - before.asked_at
+    # Where time is real, a reply may be late. Counting from its request then errs on the safe side.
+    waited = attempt.told_at - (before.asked_at if terms.slack else before.told_at)
     if waited >= (1 - TIMEOUT_TOLERANCE) * terms.task_timeout:
         return None
     return Failure(
         Cause.REPEATED_TOO_SOON,
         f"{sentence(attempt.worker.name)} gets {attempt.task} {max(waited, 0):.2f} s after"
-        f" {before.worker.name} asked and got it. Nobody reported a failure, and --task-timeout is"
+        f" {before.worker.name} got it. Nobody reported a failure, and --task-timeout is"
         f" {terms.task_timeout:g} s.",
     )

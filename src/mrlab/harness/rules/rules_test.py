@@ -50,8 +50,10 @@ class Story:
     def exit(self, process, status=0):
         return self.add("exit", process, number=status)
 
-    def wait(self, seconds):
+    def wait(self, seconds, polling=True):
         self.now += seconds
+        if polling and not self.history.actors[TWO].attempt:
+            self.add("request", TWO, size=1).add("reply", TWO, size=1)
         self.referee.check_time(self.now)
         return self
 
@@ -71,7 +73,7 @@ CASES = [
     (None, TIMED, lambda s: s.map(ONE).wait(9.1).call(TWO).map(TWO)),
     (None, {}, lambda s: s.map(ONE).call(TWO).map(TWO)),
     (Cause.PARTIAL_OUTPUT, ATOMIC, lambda s: s.output(b"mr-out-0", b"", in_place=True)),
-    (Cause.PARTIAL_OUTPUT, ATOMIC, lambda s: s.output(b"mr-out-0", b"a").output(b"mr-out-0", b"a 1\n")),
+    (Cause.PARTIAL_OUTPUT, ATOMIC, lambda s: s.output(b"mr-out-0", b"a").complete()),
     (Cause.STRAY_OUTPUT, ATOMIC, lambda s: s.output(b"mr-out-0.tmp", b"")),
     (None, {}, lambda s: s.output(b"mr-out-0.tmp", b"").output(b"mr-out-0", b"a", in_place=True)),
     (Cause.COORDINATOR_LEFT_EARLY, {}, lambda s: s.mapped().exit(COORDINATOR)),
@@ -91,6 +93,8 @@ CASES = [
     (Cause.WORKER_STAYS, EXITS, lambda s: s.complete().exit(COORDINATOR).wait(6)),
     (Cause.OUTLIVED_COORDINATOR, {}, lambda s: s.add("kill", COORDINATOR).wait(6)),
     (Cause.NEVER_STARTED, {}, lambda s: s.wait(21)),
+    (Cause.SLOW_TO_ASK, {}, lambda s: s.wait(21, polling=False)),
+    (Cause.GAVE_UP, {}, lambda s: s.wait(9).add("read", ONE).call(ONE).add("read", ONE).wait(12)),
     (Cause.NEVER_DONE, {}, lambda s: s.mapped().wait(21)),
     (Cause.WORKER_STUCK, {}, lambda s: s.map(ONE).wait(21)),
     (Cause.NO_REPLY, {}, lambda s: s.map(ONE).add("mapped", ONE).wait(1).add("call", ONE).wait(21)),

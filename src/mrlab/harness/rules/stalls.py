@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from mrlab.base.causes import Cause, Failure
-from mrlab.base.text import sentence, some
+from mrlab.base.text import quote, sentence, some
 from mrlab.harness.actors import Actor
 from mrlab.harness.history import REDONE_WITHOUT_END, History
 from mrlab.harness.rules.attempts import too_soon
-from mrlab.harness.rules.terms import Terms
+from mrlab.harness.rules.terms import GRACE, Terms
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,8 @@ class Stall:
             or self.history.output.difference()
             or self._worker_is_stuck()
             or self._done_again_and_again()
+            or self._fails_again_and_again()
+            or self._nobody_asks()
             or expected
             or self._over_too_soon()
             or self._not_repeated()
@@ -100,6 +102,27 @@ class Stall:
                 seen = f"{sentence(task)} has been run {reports} times, and is still given out."
                 return Failure(Cause.NEVER_DONE, seen)
         return None
+
+    def _fails_again_and_again(self) -> Failure | None:
+        """Such a task never gets as far as the app, so it does not count as started."""
+        for worker in self.history.workers:
+            since = self.history.progress_at + GRACE
+            reads = [s for s in worker.steps if s.seconds > since and s.kind == "read"]
+            if reads and worker.free and not self.history.output.complete:
+                seen = f"{sentence(worker.name)} keeps getting a task, and gives it up after it"
+                seen += f" tries to open {quote(reads[-1].name)}."
+                return self._blame(Cause.GAVE_UP, seen, worker)
+        return None
+
+    def _nobody_asks(self) -> Failure | None:
+        idle = [worker for worker in self.history.workers if worker.free]
+        silence = self.now - max((worker.asked_at for worker in idle), default=self.now)
+        if silence <= GRACE or any(
+            w.unanswered_since or w.missed_a_reply or w.attempt for w in idle
+        ):
+            return None
+        seen = f"No worker has asked for a task in the last {silence:.0f} s.{self._idle()}"
+        return self._blame(Cause.SLOW_TO_ASK, seen, idle[0])
 
     def _over_too_soon(self) -> Failure | None:
         if not self.history.output.complete:
