@@ -126,8 +126,8 @@ class Teller:
 
     def tell(self, event: Event) -> Line | None:
         actor = self._history.actors[event.process] if event.process >= 0 else None
-        # The site of a clean exit is only where the process last waited.
-        place = "" if (event.kind, event.number) == ("exit", 0) else self._place(event.site)
+        # Unless it crashed, the site of an exit is only where the process last waited.
+        place = "" if event.kind == "exit" and event.number >= 0 else self._place(event.site)
         if event.kind == "output":
             name = printable(os.fsdecode(event.name))
             text = "is gone" if event.size < 0 else f"now has {event.size} bytes"

@@ -20,7 +20,7 @@ function showPrinted(name) {
 
 function showDetail() {
   const event = view.events[view.chosen];
-  const broken = event.culprit ? ": the rule is broken here" : "";
+  const broken = event.culprit ? `: ${view.test.rule ? "the rule is broken" : "the test fails"} here` : "";
   const parts = beginDetail(`${event.actor}, at ${event.time.toFixed(3)} s${broken}`);
   if (event.detail) showCall(parts, event); else addPart(parts, "deed", "", event.text);
   if (event.place) showSource(parts, event.place);

@@ -43,14 +43,15 @@ function showTest() {
   byId("failures").hidden = !failures.some((other) => other !== test);
   show("position", failures.includes(test) && `Failure ${failures.indexOf(test) + 1} of ${failures.length}`);
   byId("failure").hidden = !test.seen;
-  for (const part of ["seen", "excerpt", "question", "again"]) show(part, test[part]);
-  showRule(test.rule, test.rule_text);
+  for (const part of ["seen", "excerpt", "again"]) show(part, test[part]);
+  showProse("rule", `Rule ${test.rule}. `, test.rule_text);
+  showProse("question", "", test.question);
 }
 
-function showRule(number, text) {
-  const line = emptied("rule");
+// What stands between backticks is shown as code.
+function showProse(id, lead, text) {
+  const line = emptied(id);
   line.hidden = !text;
-  if (!text) return;
-  add(line, "b", {}, `Rule ${number}. `);
-  text.split("`").forEach((part, at) => add(line, at % 2 ? "code" : "span", {}, part));
+  add(line, "b", {}, lead);
+  text?.split("`").forEach((part, at) => add(line, at % 2 ? "code" : "span", {}, part));
 }
