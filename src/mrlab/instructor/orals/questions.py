@@ -3,6 +3,7 @@
 Each run is one that a sweep could play, so its code works with ./test-mr.sh --replay.
 """
 
+import contextlib
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -51,8 +52,11 @@ def _after_a_change(attempt: Attempt) -> list[Event]:
     return steps[first + 1 :]
 
 
-def _before_a_change(attempt: Attempt) -> list[Event]:
-    return [step for step in attempt.steps if step.kind in sweep.CHANGES]
+def _before_the_commit(attempt: Attempt) -> list[Event]:
+    """After that the output may be whole, and the job over before the task has timed out."""
+    steps = [step for step in attempt.steps if step.kind in sweep.CHANGES]
+    commit = next((at for at, step in enumerate(steps) if step.kind == "rename"), len(steps))
+    return steps[: commit + 1]
 
 
 def _at_the_report(attempt: Attempt) -> list[Event]:
@@ -71,7 +75,7 @@ PAUSE = Kind(
     sweep.sweep_pause,
     faults.TIMED_OUT,
     "reduce",
-    _before_a_change,
+    _before_the_commit,
     "It stands still there, at the marked line, until its task has timed out. Then it goes on.",
     "What has the coordinator done meanwhile? What does this worker now do to the files, and is"
     " the output still right?",
@@ -172,7 +176,9 @@ def _files(folder: Path, history: History) -> list[str]:
     found = []
     for inside, _, names, descriptor in os.fwalk(folder):
         for name in names:
-            size = plural(os.stat(name, dir_fd=descriptor, follow_symlinks=False).st_size, "byte")
+            size = "size unknown"
+            with contextlib.suppress(OSError):  # It may have closed the folder to us.
+                size = plural(os.lstat(name, dir_fd=descriptor).st_size, "byte")
             by = f", by {makers[name]}" if name in makers else ""
             if (path := str(Path(inside, name).relative_to(folder))) not in history.workload.files:
                 found.append(f"{printable(path)} ({size}{by})")
@@ -208,6 +214,8 @@ def _what_follows(history: History, struck: Attempt, step: Event) -> Iterator[st
         yield f"{who} starts {attempt.task} again {later(attempt.started_at)}."
     if all(attempt.task != struck.task for attempt in again):
         yield f"Nobody starts {struck.task} again."
+    if step.kind != "call":
+        return
     worker = history.actors[step.process]
     if calls := [call for call in worker.steps[step.number + 1 :] if call.kind == "call"]:
         yield f"{sentence(worker.name)} next calls the coordinator {later(calls[0].seconds)}."
