@@ -57,13 +57,16 @@ def test_a_copy_of_any_solution_is_noticed(kit, tmp_path, secret):
         students_copy.write(tmp_path / "handout", ONLY_WC, True, kit)
 
 
-def test_pages_go_out_word_for_word(kit, tmp_path):
+def test_pages_and_the_editors_settings_go_out_word_for_word(kit, tmp_path):
+    (kit / ".vscode").mkdir(exist_ok=True)
+    (kit / ".vscode/ours.json").write_text("{}")
     text = "Use AI only as our [policy](policy.md) allows, and late work loses 10%. Work in pairs."
     for page in ("docs/lab.md", "docs/grader.md"):
         with (kit / page).open("a") as file:
             file.write(f"\n{text}\n")
     students_copy.write(tmp_path / "handout", ONLY_WC, True, kit)
     assert files(tmp_path / "handout/docs").items() <= files(kit / "docs").items()
+    assert files(tmp_path / "handout/.vscode") == files(kit / ".vscode")
     assert "policy.md" in "".join(students_copy.dead_links(tmp_path / "handout"))
 
 
