@@ -10,7 +10,7 @@ all: build/build.ninja ## Build src/mr into build/bin, and the apps into build/m
 	@$(BUILD) all
 
 setup: ## Install the packages that the lab needs, if any is missing
-	@.ci/install-packages lab && echo "The lab has all the packages that it needs."
+	@.ci/install-packages lab debug && echo "The lab has all the packages that it needs."
 
 checkpoints: ## Check src/mr, one step at a time (FROM=N to skip ahead, SUBMISSION=DIR for another folder)
 	@main/mrlab checkpoints $(if $(SUBMISSION),--submission "$(SUBMISSION)") $(if $(FROM),--from $(FROM))

@@ -6,6 +6,8 @@ dependencies:
   - cxx-compiler
   - cmake >=3.22
   - make
+  - gdb
+  - valgrind
   - ninja
   - pkg-config
   - zeromq

@@ -2,7 +2,7 @@
 FROM debian:12
 COPY .ci/install-packages /lab/.ci/
 COPY main/find-python /lab/main/
-RUN /lab/.ci/install-packages lab engine \
- && apt-get -qq install -y --no-install-recommends ca-certificates clangd gdb git make sudo \
+RUN /lab/.ci/install-packages lab debug engine \
+ && apt-get -qq install -y --no-install-recommends ca-certificates clangd git make sudo \
  && useradd --create-home --shell /bin/bash student \
  && echo 'student ALL=(ALL) NOPASSWD: ALL' > /etc/sudoers.d/student

@@ -20,7 +20,7 @@ if(fmt_defines)
 endif()
 
 # The compiler runs beside the folders kit and mr, and lists the files that it reads.
-set(stage_flags -I. -Imr -MD -MF compiler.d)
+set(stage_flags -I. -Imr -MD -MF compiler.d -Werror=return-type)
 
 foreach(flavour plain asan tsan)
   add_custom_target(compile_${flavour})  # What a submission needs before it can be compiled.
@@ -29,6 +29,8 @@ endforeach()
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   list(APPEND stage_flags -Wa,--MD,assembler.d)
+  # For members that get no first value. execution/diagnostics.py drops the rest of what it says.
+  list(APPEND stage_flags -Weffc++)
   # Two thirds of the time to compile a student's file would go into this header.
   set(precompiled_plain grader/rpc.h.gch)
   add_custom_command(OUTPUT "${PROJECT_BINARY_DIR}/${precompiled_plain}"
@@ -63,7 +65,7 @@ function(mrlab_program name)
     string(REPLACE _plain "" suffix _${flavour})
     list(TRANSFORM arg_USES APPEND "${suffix}" OUTPUT_VARIABLE uses)
     add_executable(${target}_command EXCLUDE_FROM_ALL "${grader_folder}/empty.cc")
-    target_link_libraries(${target}_command PRIVATE ${uses} ${arg_LINKS} Threads::Threads)
+    target_link_libraries(${target}_command PRIVATE ${uses} ${arg_LINKS} stack_report Threads::Threads)
     target_link_options(${target}_command PRIVATE ${flags_${flavour}})
     set_target_properties(${target}_command PROPERTIES
       CXX_LINKER_LAUNCHER "sh;${PROJECT_SOURCE_DIR}/main/record-link" EXPORT_COMPILE_COMMANDS OFF

@@ -3,6 +3,10 @@ mrlab_library(runtime UNITY
           output_folder.cc plugin.cc streaming.cc work_folder.cc
   USES kit LINKS ${CMAKE_DL_LIBS} Threads::Threads)
 
+# Each program of a submission has this.
+add_library(stack_report OBJECT EXCLUDE_FROM_ALL stack_report.cc)
+target_link_libraries(stack_report PUBLIC ${CMAKE_DL_LIBS})
+
 find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
 add_library(runtime_cli STATIC EXCLUDE_FROM_ALL command_line.cc)
 target_include_directories(runtime_cli SYSTEM PRIVATE "${CLI11_INCLUDE_DIR}")

@@ -27,7 +27,10 @@ struct RpcServer::State {
       const Envelope request(bytes);
       name = request.label().substr(0, 100);
       const auto method = methods.find(request.label());
-      if (method == methods.end()) fail("no handler for the method {}", request.label());
+      if (method == methods.end()) {
+        fail("no handler for the method {}: call server.handle for it, before serve_one",
+             request.label());
+      }
       try {
         return seal("ok", method->second(request.body()));
       } catch (const msgpack::type_error&) {

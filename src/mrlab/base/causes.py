@@ -16,7 +16,7 @@ class Cause(Enum):
         return self.name.lower().replace("_", "-")
 
     REFUSED = None, "`main/mrlab submit` makes a package that can be graded."
-    COMPILE_ERROR = None, "`make` shows all that the compiler says."
+    COMPILE_ERROR = None, "Fix the first error first: the others may follow from it."
     STUB = None, "`make checkpoints` takes you through them in order, with docs/lab.md."
     LIMIT = None, "Is there a loop that never ends? docs/lab.md lists the limits."
     ENDLESS_LOOP = None, "What should end that loop? Does anything inside the loop change it?"
@@ -127,3 +127,4 @@ class Failure(Exception):
         self.event: int | None = None  # Which event of the job broke the rule, if one did.
         self.process = process  # Or else, which process failed to do something.
         self.question = ""  # In place of the cause's, if the test knows a better one.
+        self.is_slip = False  # Whether a mistake in C++ was found behind it, and its line.

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Collection, Iterable
+from itertools import groupby
 from pathlib import Path
 
 from mrlab.base.errors import GraderError
@@ -36,6 +37,12 @@ def plural(count: int, thing: str) -> str:
 
 def excerpt(lines: Iterable[str], width: int = 200) -> str:
     return "\n".join(shorten(printable(line.expandtabs()), width) for line in lines)
+
+
+def folded(text: str) -> list[str]:
+    """Its lines. One that is printed again and again comes once, or it would push out the rest."""
+    runs = ((line, sum(1 for _ in copies)) for line, copies in groupby(text.splitlines()))
+    return [f"{line}   ({count} times)" if line and count > 1 else line for line, count in runs]
 
 
 def sentence(subject: object) -> str:

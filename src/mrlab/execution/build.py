@@ -13,8 +13,9 @@ from typing import Any, TypeVar
 
 from mrlab.base.causes import Cause, Failure
 from mrlab.base.errors import GraderError
+from mrlab.execution import diagnostics
 from mrlab.execution.cache import Cache
-from mrlab.execution.compiler import Compiled, Compiler, as_students_see_it
+from mrlab.execution.compiler import Compiled, Compiler
 from mrlab.execution.kit_build import KitBuild, KitBuildOnDemand
 from mrlab.execution.launcher import Launcher
 from mrlab.execution.sandbox import Access, Sandbox
@@ -37,6 +38,7 @@ class Additions:
     files: Mapping[str, bytes] = field(default_factory=dict)
     # For the sources that must run fast, ours or the submission's: a flag such as -O2.
     optimised: Mapping[str, str] = field(default_factory=dict)
+    sanitized: bool = True  # If not, every flavour shares their plain objects, which saves seconds.
 
 
 class Builder:
@@ -112,12 +114,16 @@ class Builder:
 
         async def link() -> Path:
             await self.make(target)
-            sources = whole.sources
+            plain = set() if added.sanitized else set(added.files)
+            if plain:
+                await self.make("compile_plain")
+            # The linker keeps the first copy of a template, and that should be a sanitized one.
+            sources = sorted(whole.sources, key=lambda source: source in plain)
             compiled = await _all(
                 self._compile(
                     whole if source in added.files else submission,
                     source,
-                    flavour,
+                    "plain" if source in plain else flavour,
                     added.optimised.get(source, ""),
                 )
                 for source in sources
@@ -145,10 +151,11 @@ class Builder:
             if part.object_file and name not in included
         )
         notes = (
-            f"mr/{name} is left out: the programs build without it, but not with it.\n"
+            f"{submission.name}/{name} is left out: the programs build without it, but not with it."
             for name in sorted(self._left_out.get(submission.digest, ()))
         )
-        return as_students_see_it("".join([*said, *notes]), submission)
+        told = [diagnostics.warnings("".join(said), submission), *notes]
+        return "".join(f"{text}\n" for text in told if text)
 
     async def _compile(
         self, submission: Submission, source: str, flavour: str, optimise: str = ""

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -115,12 +116,20 @@ def test_an_error_in_a_needed_cpp_file_is_the_one_shown(ada):
 
 
 def test_warnings_and_line_numbers_name_the_students_file_even_from_the_cache(ada):
-    for files in ({"main.cc": "int main() {}\nint forgets(int a) { if (a) return 1; }"}, {}):
+    for files in ({"main.cc": "int main() {}\nint forgets(int a) { return 1; }"}, {}):
         ada.build(files)
         assert f"{ada.folder.name}/main.cc:2:" in ada.warnings
-        assert "-Wreturn-type" in ada.warnings
+        assert "-Wunused-parameter" in ada.warnings
         symbols = subprocess.check_output(["nm", "--line-numbers", ada.program], text=True)
         assert f"{ada.folder}/main.cc:2" in symbols
+
+
+def test_a_missing_return_is_an_error_but_not_after_a_switch_with_every_case(ada):
+    whole = "enum class E { a };\nint f(E e) { switch (e) { case E::a: return 4; } }\n"
+    assert ada.build({"main.cc": whole + "int main() { return f(E::a); }"}) == 4
+    with pytest.raises(Failure) as raised:
+        ada.build({"main.cc": "int main() {}\nint forgets(int a) { if (a) return 1; }"})
+    assert re.search(r"main.cc:2:\d+: error: control reaches end", raised.value.excerpt)
 
 
 def test_the_precompiled_header_breaks_no_code_and_mends_none(ada):

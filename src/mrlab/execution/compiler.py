@@ -24,6 +24,7 @@ from mrlab.base.digests import digest
 from mrlab.base.errors import GraderError
 from mrlab.base.paths import KIT
 from mrlab.base.text import excerpt
+from mrlab.execution import diagnostics
 from mrlab.execution.cache import Cache
 from mrlab.execution.launcher import Launcher, Process
 from mrlab.execution.sandbox import Access, Sandbox
@@ -95,6 +96,8 @@ class Compiler:
         async with self._stage(files) as stage:
             command += _debug_paths(stage, submission)
             tool = await self._run_compiler(command, stage, precompiled)
+            if diagnostics.only_ends_after_switch(tool.output, submission):
+                tool = await self._run([*command, "-Wno-error=return-type"], stage)
             read = sorted({f"mr/{source}", *_files_read(stage)})
             object_file = (stage / "product").read_bytes() if tool.status == 0 else None
         messages = tool.output.encode()
@@ -193,11 +196,6 @@ def _files_read(stage: Path) -> Iterable[str]:
                 yield path
 
 
-def as_students_see_it(messages: str, submission: Submission) -> str:
-    """Puts the submission's own folder in place of the copy's."""
-    return re.sub(r"(?<![\w/])(\./)?mr/", lambda _: f"{submission.name}/", messages)
-
-
 def _check_machine(output: str) -> None:
     lines = output.splitlines()
     # The tool's own words, and not a message about a line of source, which a submission can choose.
@@ -209,8 +207,5 @@ def _check_machine(output: str) -> None:
 
 
 def _failure(output: str, submission: Submission) -> Failure:
-    lines = as_students_see_it(output, submission).splitlines()
-    errors = [at for at, line in enumerate(lines) if re.search(r"error|undefined|multiple", line)]
-    start = max(0, errors[0] - 3) if errors else 0
     seen = f"{submission.name} does not compile."
-    return Failure(Cause.COMPILE_ERROR, seen, excerpt(lines[start : start + 25]))
+    return Failure(Cause.COMPILE_ERROR, seen, diagnostics.errors(output, submission))

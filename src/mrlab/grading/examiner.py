@@ -14,10 +14,11 @@ from mrlab.base.causes import Cause, Failure
 from mrlab.base.text import excerpt
 from mrlab.execution.build import Builder
 from mrlab.execution.submission import Submission
+from mrlab.grading import clues
 from mrlab.grading.players import Host, LivePlayer, Outcome, SimulatedPlayer
 from mrlab.grading.results import Result
 from mrlab.grading.search import Finding, search
-from mrlab.harness.output import without_expected
+from mrlab.harness.output import PREFIX, without_expected
 from mrlab.harness.places import Places, own_line
 from mrlab.harness.rules.exits import STACK_FRAME
 from mrlab.harness.simulated import Mode
@@ -30,6 +31,7 @@ T = TypeVar("T")
 
 # What goes wrong like this in a plain job would do so in every test, and slowly.
 HOPELESS = (Cause.STUB, Cause.LIMIT, Cause.ENDLESS_LOOP)
+GIVEN_OUT_WRONGLY = (Cause.REDUCE_TOO_EARLY, Cause.REPEATED_WHEN_DONE, Cause.REPEATED_TOO_SOON)
 
 
 class Examiner:
@@ -102,6 +104,7 @@ class Examiner:
             if test.hidden or test.private:
                 result.failure.excerpt = without_expected(result.failure.excerpt)
             result.code = schedule.code if world.simulated else ""
+            result.suspect = _suspect(failure, trace)
             result.kept = _write_logs(kept, trace) if kept else None
         return result
 
@@ -155,7 +158,15 @@ class Examiner:
             return Failure(Cause.STUB, f"There are stubs left. The first to fill in is {stub}.")
         if failure.cause in (Cause.CRASH, Cause.ENDLESS_LOOP, Cause.LIMIT) and place:
             failure.seen += f" It is at {place}."
-        if failure.cause is Cause.SANITIZER:
+            if failure.cause is not Cause.CRASH:  # A crash gets a second look, in slips.py.
+                source = excerpt(clues.frames([place], self._work))
+                failure.excerpt, failure.is_slip = f"{failure.excerpt}\n{source}".strip("\n"), True
+        printed = trace.printed.get(trace.culprit.actor, "") if trace.culprit else ""
+        if failure.cause is Cause.SANITIZER and (
+            clue := clues.in_report(printed, self._work, again=False)
+        ):
+            failure.excerpt, failure.question = clue.text, clue.advice
+        elif failure.cause is Cause.SANITIZER:
             # Frames inside libraries would bury the few that the student wrote.
             lines = [
                 re.sub(r"(#\d+) .*", rf"\1 {own}", line) if own else line
@@ -179,6 +190,17 @@ def _is_about_sharing(test: Scenario) -> bool:
 def _fails_with(test: Scenario, basic_cause: Cause) -> bool:
     """A test gives points only if the job really did what the test is about."""
     return basic_cause in HOPELESS or _is_about_sharing(test)
+
+
+def _suspect(failure: Failure, trace: Trace) -> str:
+    """The process that broke the rule. A worker that runs the wrong task was told to do so."""
+    culprit = trace.culprit.actor if trace.culprit else ""
+    if culprit.startswith("worker ") and failure.cause not in GIVEN_OUT_WRONGLY:
+        return culprit.replace(" ", "")
+    writers = [line.actor for line in trace.lines if line.kind in ("commit", "reduce")]
+    if writers and (culprit.startswith(PREFIX) or failure.cause.rule == 3):
+        return writers[-1].replace(" ", "")
+    return "coordinator"
 
 
 def _write_logs(folder: Path, trace: Trace) -> Path:

@@ -16,6 +16,7 @@ from mrlab.execution.submission import Submission
 from mrlab.grading.examiner import Examiner
 from mrlab.grading.players import Host
 from mrlab.grading.results import Result
+from mrlab.grading.slips import SlipFinder
 from mrlab.harness.live.inotify import FolderWatcher
 from mrlab.scenarios.definition import Scenario
 
@@ -30,6 +31,7 @@ class Grader:
         self.builder = Builder(host.launcher, host.sandbox, host.scratch)
         self.sanitizers = Sanitizers(host.launcher, host.scratch, self.builder.canary)
         self.keep_in: Path | None = KEPT
+        self.finds_slips = False  # That takes seconds, so it is only for a student who waits.
 
     @contextlib.asynccontextmanager
     async def examining(self, submission: Submission) -> AsyncIterator[Examiner]:
@@ -50,6 +52,7 @@ class Grader:
         async with self.examining(submission) as examiner:
             passed = set()
             basic_cause = None
+            slips = SlipFinder(self.host, self.builder, self.sanitizers, submission)
             plain = [test for test in tests if test.flavour == "plain"]
             async for result in self._side_by_side(examiner, plain, seed):
                 if basic_cause and result.status == "passed" and not result.scenario.sees_output:
@@ -60,6 +63,8 @@ class Grader:
                     if result.scenario.name == "wc":
                         basic_cause = result.failure.cause
                     result.basics_failed |= result.failure.cause is basic_cause
+                if self.finds_slips:
+                    await slips.add_to(result)
                 yield result
             sanitized = [test for test in tests if test not in plain]
             needed = {test.name for test in plain if test.name in BEFORE_SANITIZERS}

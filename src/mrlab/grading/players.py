@@ -6,7 +6,7 @@ import math
 import shutil
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -133,10 +133,13 @@ class Player(ABC):
 class SimulatedPlayer(Player):
     simulated = True
 
-    def __init__(self, host: Host, program: Path, sanitized: bool) -> None:
+    def __init__(
+        self, host: Host, program: Path, sanitized: bool, under: Sequence[str] = ()
+    ) -> None:
         super().__init__(host)
         self.program = program
         self._sanitized = sanitized
+        self._under = under
         self._idle: list[Simulator] = []
 
     @contextlib.asynccontextmanager
@@ -148,7 +151,13 @@ class SimulatedPlayer(Player):
             simulator = (
                 self._idle.pop()
                 if self._idle
-                else Simulator(self.host.launcher, self.program, self.host.scratch, self._sanitized)
+                else Simulator(
+                    self.host.launcher,
+                    self.program,
+                    self.host.scratch,
+                    self._sanitized,
+                    self._under,
+                )
             )
             try:
                 yield SimulatedWorld(simulator, schedule.seed, schedule.order, mode)

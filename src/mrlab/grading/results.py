@@ -30,6 +30,7 @@ class Result:
     schedules: int = 0  # How many simulated runs it made, up to the one that failed.
     trace_hash: str = ""  # Of all their events.
     code: str = ""  # Of the simulated run that failed, for --replay.
+    suspect: str = "coordinator"  # The process to look at first, for --gdb.
     live_because: str = ""  # What the submission does that cannot be simulated.
     unrepeatable: str = ""  # A live failure that did not come again, and so does not count.
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 
-from mrlab.base.text import excerpt
+from mrlab.base.text import excerpt, folded
 from mrlab.harness.actors import Actor, Worker
 from mrlab.harness.events import STEPS, Event
 from mrlab.harness.output import Output
@@ -37,7 +37,7 @@ class History:
         return self.coordinator is None or self.coordinator.alive
 
     def last_words(self, actor: Actor, lines: int = 8) -> str:
-        return excerpt(self.printed.get(actor.number, "").splitlines()[-lines:])
+        return excerpt(folded(self.printed.get(actor.number, ""))[-lines:])
 
     def add(self, event: Event) -> None:
         self.events.append(event)

@@ -9,7 +9,7 @@ import shutil
 import socket
 import struct
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from pathlib import Path
 
@@ -46,7 +46,15 @@ def built_apps() -> dict[Path, int]:
 class Simulator:
     """The simulator's kernel, in the sandbox, with one program. It plays one run at a time."""
 
-    def __init__(self, launcher: Launcher, program: Path, scratch: Path, sanitized: bool) -> None:
+    def __init__(
+        self,
+        launcher: Launcher,
+        program: Path,
+        scratch: Path,
+        sanitized: bool,
+        under: Sequence[str] = (),
+    ) -> None:
+        """`under` is a command that runs the program, such as Valgrind."""
         self._folder = tempfile.TemporaryDirectory(
             prefix="mrlab-", dir=_quickest_place(scratch), ignore_cleanup_errors=True
         )
@@ -62,7 +70,7 @@ class Simulator:
 
         self._line, theirs = socket.socketpair()
         with theirs:
-            command: list[str | Path] = [files[0], str(theirs.fileno()), files[1]]
+            command: list[str | Path] = [files[0], str(theirs.fileno()), *under, files[1]]
             self.process = launcher.start(
                 command, access, {"fsize": limits.MOST_DISK}, keep_fds=[theirs.fileno()]
             )

@@ -1,6 +1,7 @@
 """Tells results to a person at a terminal."""
 
 import os
+import string
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterable
@@ -16,6 +17,8 @@ from mrlab.scenarios.definition import Scenario
 
 UNFINISHED = (Cause.REFUSED, Cause.COMPILE_ERROR, Cause.STUB)  # These fail every test alike.
 
+SHORT_STORY = 3  # Events. After a slip in C++, its line says more than the history does.
+
 terminal = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
@@ -25,6 +28,11 @@ def say(text: str = "", style: str | None = None, indent: int = 0) -> None:
 
 def say_labelled(label: str, line: str, style: str) -> None:
     terminal.print(Text.assemble((f"{label:>11} | ", style), printable(line.expandtabs())))
+
+
+def say_warnings(warnings: str) -> None:
+    if warnings:
+        say(warnings.rstrip(), "yellow")
 
 
 def list_tests(tests: Iterable[Scenario]) -> None:
@@ -43,6 +51,7 @@ class Narrator:
         self._with_story = with_story
         self._explained: dict[tuple[Cause, str], str] = {}
         self._said_why_live = False
+        self._slip_shown = False
 
     def result(self, result: Result) -> None:
         title = f"--- {result.scenario.name} test:"
@@ -62,6 +71,8 @@ class Narrator:
             elif not self._quiet:
                 say(f"{title} PASS", "green")
             return
+        if self._slip_shown:
+            return  # They may all follow from that slip. The summary names them.
         failure = result.failure
         rule = f"rule {result.rule}, " if result.rule else ""
         # One symptom under two rules is often two bugs, and each gets its own explanation.
@@ -72,17 +83,30 @@ class Narrator:
                 say(failure.seen, indent=4)
             return
         self._explained[kind] = result.scenario.name
+        if failure.is_slip:
+            self._slip_shown = self._quiet = True
+        self._quiet |= failure.cause in UNFINISHED and failure.cause is not Cause.STUB
         say(f"{title} FAIL   ({rule}{failure.cause.label})", "bold red")
         say(failure.seen, "bold", indent=4)
         if failure.excerpt:
             say(textwrap.indent(failure.excerpt, "| ", lambda _: True), indent=6)
         if failure.cause not in UNFINISHED:
             say(f"The test: {result.scenario.summary}", "dim", indent=4)
-            for line in result.trace.told() if self._with_story else ():
+            story = result.trace.told() if self._with_story else []
+            for line in story[-SHORT_STORY:] if failure.is_slip else story:
                 say(line, "bold" if line.startswith(">") else "dim", indent=4)
         say(result.question, "cyan", indent=4)
         files = f"      Files: {os.path.relpath(result.kept)}" if result.kept else ""
         say(f"Again: {result.command(self._options)}{files}", indent=4)
+        if failure.cause not in UNFINISHED:
+            say(f"Debug: {self._debug_command(result)}", indent=4)
+
+    def _debug_command(self, result: Result) -> str:
+        if not result.code:  # A live run cannot be played again exactly.
+            return f"main/mrlab run --gdb {result.suspect.rstrip(string.digits)} wc README.md"
+        # gdb cannot reach into the sandbox.
+        outside = " --isolation none" if "--submission" in self._options else ""
+        return f"{result.command(self._options)}{outside} --gdb {result.suspect}"
 
     def summary(self, report: Report, seconds: float, page: Path) -> None:
         causes = defaultdict(list)
@@ -90,7 +114,10 @@ class Narrator:
             if result.failure:
                 causes[result.failure.cause].append(result.scenario.name)
         say()
-        for cause, names in causes.items():
+        if self._slip_shown:
+            count = plural(sum(map(len, causes.values())), "test")
+            say(f"{count} failed. Fix that mistake first: the other failures may follow from it.")
+        for cause, names in {} if self._slip_shown else causes.items():
             say(f"Cause {cause.label}, in {plural(len(names), 'test')}: {some(names)}")
         if len(report.seeds) > 1:
             failed = " ".join(map(str, report.failed_seeds)) or "none"

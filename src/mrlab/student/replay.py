@@ -15,6 +15,7 @@ from mrlab.grading import search
 from mrlab.grading.examiner import Examiner
 from mrlab.grading.grader import open_grader
 from mrlab.grading.results import Result
+from mrlab.grading.slips import SlipFinder
 from mrlab.harness.schedule import Schedule
 from mrlab.harness.world import CannotSimulate
 from mrlab.report import console, html
@@ -33,10 +34,12 @@ async def replay(arguments: argparse.Namespace) -> int:
         if fault.kind not in DEEDS or fault.process == 0:
             raise GraderError(f"there is no fault called {fault}: was the code copied whole?")
     work = options.submission(arguments)
-    async with _examining(arguments, work, test) as examiner:
+    async with _examining(arguments, work, test) as (examiner, slips):
         player = await examiner.simulated(test.flavour)
         outcome = await player.play(test, schedule)
         result = await examiner.explain(test, outcome, always=True)
+        if not arguments.gdb:
+            await slips.add_to(result)
         for line in result.trace.lines:
             place = f"   ({line.place})" if line.place and line.place not in line.text else ""
             is_culprit = line is result.trace.culprit
@@ -48,7 +51,9 @@ async def replay(arguments: argparse.Namespace) -> int:
             console.say(f"{'>' if is_culprit else ' '}{line}{place}", style)
         _conclude(arguments, work, result)
         if arguments.gdb:
-            await debugger.debug(player, test, outcome, arguments.gdb, work)
+            culprit = result.trace.culprit if arguments.gdb == result.suspect else None
+            place = culprit.place if culprit else ""
+            await debugger.debug(player, test, outcome, arguments.gdb, work, place)
     return 1 if result.failure else 0
 
 
@@ -56,11 +61,13 @@ async def explore(arguments: argparse.Namespace) -> int:
     work, started = options.submission(arguments), time.monotonic()
     test = _test_called(basics.explore.name, arguments)
     console.say(f"*** Exploring {work.name} with --seed {arguments.seed}", "bold")
-    async with _examining(arguments, work, test) as examiner:
+    async with _examining(arguments, work, test) as (examiner, slips):
         player = await examiner.simulated(test.flavour)
         played, failed = await search.explore(player, arguments.seed, arguments.explore)
         if failed:
-            _conclude(arguments, work, await examiner.explain(test, failed))
+            result = await examiner.explain(test, failed)
+            await slips.add_to(result)
+            _conclude(arguments, work, result)
     took = f"{plural(played, 'schedule')}, in {time.monotonic() - started:.1f} s"
     console.say(
         f"*** {'A' if failed else 'No'} failure in {took}", "bold red" if failed else "bold green"
@@ -83,7 +90,9 @@ def _test_called(name: str, arguments: argparse.Namespace) -> Scenario:
 @contextlib.asynccontextmanager
 async def _examining(
     arguments: argparse.Namespace, work: Submission, test: Scenario
-) -> AsyncIterator[Examiner]:
+) -> AsyncIterator[tuple[Examiner, SlipFinder]]:
+    if arguments.gdb:
+        debugger.require_gdb()
     isolation = options.isolation(arguments)
     if arguments.gdb and arguments.submission and isolation != "none":
         raise GraderError(
@@ -93,7 +102,7 @@ async def _examining(
         await grader.sanitizers.require([test.flavour])
         try:
             async with grader.examining(work) as examiner:
-                yield examiner
+                yield examiner, SlipFinder(grader.host, grader.builder, grader.sanitizers, work)
         except CannotSimulate as reason:
             raise GraderError(f"{work.name} uses {reason}, which cannot be simulated") from reason
 

@@ -112,6 +112,14 @@ void stop_if_debugged() {
   std::raise(SIGTRAP);
 }
 
+// A sanitizer makes a pipe to test whether memory can be read. Any other pipe cannot be simulated.
+SIM_EXPORT int pipe(int ends[2]) noexcept {
+  const char* caller = static_cast<char*>(__builtin_return_address(0));
+  const bool from_program = caller > &__executable_start && caller < &etext;
+  if (from_program || std::getenv("ASAN_OPTIONS") == nullptr) give_up("unsupported", "pipe");
+  return static_cast<int>(system_call(SYS_pipe2, ends, 0));
+}
+
 void give_up(std::string_view kind, std::string_view text) {
   post({.kind = Kind::site, .data = here()});
   post({.kind = Kind::trouble, .name = kind, .data = text});

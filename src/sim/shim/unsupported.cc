@@ -21,7 +21,6 @@ UNSUPPORTED(popen)
 // Waiting in the real kernel, or on its clock.
 UNSUPPORTED(socket)
 UNSUPPORTED(socketpair)
-UNSUPPORTED(pipe)
 UNSUPPORTED(pipe2)
 UNSUPPORTED(eventfd)
 UNSUPPORTED(epoll_wait)

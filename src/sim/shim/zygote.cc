@@ -45,7 +45,7 @@ void become_child(const Record& request, const int (&pipes)[2]) {
 // What is done here once need not be done in every child.
 void warm_up() {
   mallopt(M_ARENA_MAX, 1);
-  setlinebuf(stdout);
+  std::setvbuf(stdout, nullptr, _IONBF, 0);  // A process that dies must lose no text.
   void* address = nullptr;
   backtrace(&address, 1);
   pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;

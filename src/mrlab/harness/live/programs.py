@@ -71,6 +71,8 @@ class Starter:
         if not self.own_folder:
             environment |= toolchain_environment() | {"MR_IN_PLACE": "1", "HOME": str(self.folder)}
             environment["TMPDIR"] = str(temporary_folder(self.folder))
+        else:
+            environment["MRLAB_STACKS"] = "1"  # See grading/stacks.py.
         if self.sanitized:
             environment |= limits.SANITIZER_OPTIONS
             environment["TSAN_OPTIONS"] += f':suppressions="{shown(TSAN_SUPPRESSIONS)}"'

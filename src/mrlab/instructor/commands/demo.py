@@ -9,7 +9,8 @@ from mrlab.base.paths import BUILD, REFERENCE
 from mrlab.execution import submission
 from mrlab.grading.grader import open_grader
 from mrlab.report.console import say
-from mrlab.student.commands.run import Plan, find_app, run_job
+from mrlab.student.commands.run import find_app, run_job
+from mrlab.student.job.plan import Plan
 
 RESULTS = BUILD / "demo"
 

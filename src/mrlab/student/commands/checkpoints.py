@@ -8,7 +8,8 @@ from mrlab.base.text import plural
 from mrlab.execution.submission import Submission
 from mrlab.grading import rubric
 from mrlab.grading.examiner import Examiner
-from mrlab.grading.grader import open_grader
+from mrlab.grading.grader import Grader, open_grader
+from mrlab.grading.slips import SlipFinder
 from mrlab.report import console, html
 from mrlab.report.console import say
 from mrlab.scenarios.definition import Scenario
@@ -34,6 +35,8 @@ async def run(arguments: argparse.Namespace) -> int:
     work, graded = options.submission(arguments), rubric.load(arguments.rubric)
     wanted = range(arguments.first, max(arguments.first, arguments.last) + 1)
     with open_grader(options.isolation(arguments)) as grader:
+        grader.finds_slips = True
+        console.say_warnings(await grader.builder.warnings(work))
         for stage in (stage for stage in stages.STAGES if stage.number in wanted):
             say(f"--- Checkpoint {stage.number}: {stage.title}", "bold")
             passed, shown = await stages.check(grader, work, stage)
@@ -46,7 +49,7 @@ async def run(arguments: argparse.Namespace) -> int:
             for rung in (rung for rung in ladder.RUNGS if rung.number in wanted):
                 say(f"--- Checkpoint {rung.number}: {rung.title}", "bold")
                 tests = ladder.tests_of(rung, graded)
-                if not await _climb(examiner, work, tests, narrator, arguments):
+                if not await _climb(grader, examiner, work, tests, narrator, arguments):
                     return _stop(rung.number, rung.next_step)
 
         if wanted[-1] < NUMBERS[-1]:
@@ -63,6 +66,7 @@ async def run(arguments: argparse.Namespace) -> int:
 
 
 async def _climb(
+    grader: Grader,
     examiner: Examiner,
     work: Submission,
     tests: list[Scenario],
@@ -90,6 +94,7 @@ async def _climb(
     if last.failure.cause is Cause.STUB:
         say(last.failure.seen, indent=4)
         return False
+    await SlipFinder(grader.host, grader.builder, grader.sanitizers, work).add_to(last)
     narrator.result(last)
     page = html.write_result(None, work.name, last, options.repeat_submission(arguments))
     say(f"Timeline: {os.path.relpath(page)}", indent=4)

@@ -1,9 +1,10 @@
-"""Runs one job in the current folder, shows what each process prints, and draws its timeline."""
+"""Runs one job in the current folder, shows what each process prints, and checks its output."""
 
 import argparse
 import contextlib
 import os
-from dataclasses import dataclass
+import shlex
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -11,9 +12,11 @@ from random import Random
 from rich.progress import Progress
 
 from mrlab.base.errors import GraderError
-from mrlab.base.paths import APPS
+from mrlab.base.paths import APPS, REFERENCE, ROOT
 from mrlab.base.text import some
+from mrlab.execution.sandbox import Access
 from mrlab.execution.submission import Submission
+from mrlab.grading import stacks
 from mrlab.grading.grader import Grader, open_grader
 from mrlab.harness.actors import Actor, Task, Worker
 from mrlab.harness.events import Event
@@ -25,21 +28,13 @@ from mrlab.harness.trace import Teller, trace_of
 from mrlab.harness.traps import Trap
 from mrlab.harness.workloads import Workload
 from mrlab.report import console, html, perfetto
-from mrlab.student import options
+from mrlab.student import debugger, options
+from mrlab.student.job import comparison, trouble
+from mrlab.student.job.plan import Plan
 
 COLOURS = ["cyan", "magenta", "yellow", "blue", "green"]
 HOPELESS = 6  # So many workers have died by themselves since a task was last reported.
-
-
-@dataclass(frozen=True)
-class Plan:
-    app: Path
-    files: list[str]
-    workers: int = 3
-    reducers: int = 10
-    task_timeout: float = 10
-    kills: int = 0
-    seed: int = 0
+A_DAY = 86400  # Seconds. No timeout may fire while the student is in gdb.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -62,6 +57,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--html", type=options.output_file, metavar="FILE", help="for the timeline")
     parser.add_argument("--perfetto", type=options.output_file, metavar="FILE", help="for a trace")
+    parser.add_argument(
+        "--gdb", choices=["coordinator", "worker"], help="run it in gdb, with one worker"
+    )
 
 
 async def run(arguments: argparse.Namespace) -> int:
@@ -77,6 +75,9 @@ async def run(arguments: argparse.Namespace) -> int:
             arguments.kill,
             arguments.seed,
         )
+        if arguments.gdb:
+            await _debug(grader, submission, plan, arguments.gdb)
+            return 0
         if plan.kills:
             console.say(f"*** With --seed {plan.seed} --task-timeout {plan.task_timeout:g}", "bold")
         succeeded = await run_job(
@@ -102,8 +103,10 @@ async def run_job(
     page: Path | None = None,
     trace_file: Path | None = None,
 ) -> bool:
-    """Returns whether the coordinator exited with 0 and left every output. Judges nothing else."""
+    """Returns whether the job has finished, with the right output."""
     programs = await grader.builder.build(submission)
+    console.say_warnings(await grader.builder.warnings(submission))
+    grader.finds_slips = True
     host = grader.host
     starter = Starter(host.launcher, programs, grader.scratch / "run", own_folder=folder)
     world = LiveWorld(starter, host.watcher, host.census)
@@ -111,26 +114,66 @@ async def run_job(
     job.judged = job.paced = False
     workload = Workload(dict.fromkeys(plan.files, b""), {}, plan.reducers, plan.app, plan.files)
     job.prepare(workload, task_timeout=plan.task_timeout)
+    watcher = trouble.Watcher(grader, submission, programs, plan, job)
     world.on_line = lambda number, line: _show_line(job.history.actors[number], line)
-    job.on_event = partial(_show_event, Teller(job.history, {}))
+    job.on_event = partial(_on_event, job, watcher, Teller(job.history, {}))
+    async with contextlib.aclosing(watcher):
+        try:
+            async with watcher.watching():
+                await job.play(_tell(job, plan, watcher))
+        finally:  # After Ctrl-C too: a job that hangs is the one to look at.
+            await trouble.end(world.processes)
+            await world.close()
+            world.printed.update({n: stacks.without_stacks(s) for n, s in world.printed.items()})
+            trace = trace_of(job.history, world.now)
+            if trace_file:
+                perfetto.write(trace_file, {plan.app.stem: trace})
+            page = html.write_run(page, f"{plan.app.stem} on {submission.name}", trace)
+            console.say(f"Timeline: {os.path.relpath(page)}")
+        ending = "The job did not finish."
+        if job.coordinator.status == 0:
+            verdict = await comparison.compare(grader, plan, folder)
+            if not verdict.wrong:
+                done = f"Done in {trace.seconds:.2f} s. The output is in mr-out-*. {verdict.text}"
+                console.say(f"*** {done}", "bold green")
+                return True
+            console.say(verdict.text, "bold")
+            ending, watcher.suspect = "The output in mr-out-* is wrong.", "worker"
+        stub = any(_hit_a_stub(job, actor) for actor in job.history.actors)
+        if not stub and await watcher.explain():
+            console.say(f"Debug: {_debug_command(plan, submission, watcher.suspect)}")
+    console.say(f"*** {ending}", "bold red")
+    return False
+
+
+def _debug_command(plan: Plan, submission: Submission, process: str) -> str:
+    app = plan.app.stem if plan.app.parent == APPS.resolve() else str(plan.app)
+    solution = ["--solution"] if submission.origin == REFERENCE else []
+    words = [*solution, "--gdb", process, "--reducers", str(plan.reducers), app, *plan.files]
+    here = os.path.relpath(ROOT / "main" / "mrlab")
+    return shlex.join([here if "/" in here else f"./{here}", "run", *words])
+
+
+async def _debug(grader: Grader, submission: Submission, plan: Plan, process: str) -> None:
+    debugger.require_gdb()
+    programs = await grader.builder.build(submission)
+    coordinator = replace(plan, task_timeout=A_DAY).coordinator(programs.coordinator)
+    worker = [str(programs.worker), "--rpc-timeout", str(A_DAY), str(plan.app)]
+    # A worker waits only a minute for the coordinator, so that must be listening when it stops.
+    debugged, other, stop = (
+        (worker, coordinator, "mr::run_worker")
+        if process == "worker"
+        else (coordinator, worker, "kit::RpcServer::serve_one")
+    )
+    partner = grader.host.launcher.start(other, Access([Path.cwd()], inherits=True))
+    partner.on_line = print
     try:
-        await job.play(_tell(job, plan))
-    finally:  # After Ctrl-C too: a job that hangs is the one to look at.
-        await world.close()
-        trace = trace_of(job.history, world.now)
-        if trace_file:
-            perfetto.write(trace_file, {plan.app.stem: trace})
-        page = html.write_run(page, f"{plan.app.stem} on {submission.name}", trace)
-        console.say(f"Timeline: {os.path.relpath(page)}")
-    succeeded = job.coordinator.status == 0 and not job.output.missing()
-    if succeeded:
-        console.say(f"*** Done in {trace.seconds:.2f} s. The output is in mr-out-*.", "bold green")
-    else:
-        console.say("*** The job did not finish.", "bold red")
-    return succeeded
+        await debugger.run_gdb(["--args", *debugged], [f"tbreak {stop}", "run"], submission)
+    finally:
+        await trouble.end([partner])
 
 
-async def _tell(job: Job, plan: Plan) -> None:
+async def _tell(job: Job, plan: Plan, watcher: trouble.Watcher) -> None:
     async def kill(trap: Trap) -> None:
         await (await trap).kill()
 
@@ -160,7 +203,7 @@ async def _tell(job: Job, plan: Plan) -> None:
             # A worker that died in a task is replaced. One that could not even start is not.
             lost = [w for w in job.workers if w.attempt and not w.alive and not _hit_a_stub(job, w)]
             to_replace = plan.workers + len(lost) - len(job.workers)
-            if advice := _reason_to_stop(job, lost, to_replace):
+            if advice := watcher.reason_to_stop or _reason_to_stop(job, lost, to_replace):
                 break
             job.start_workers(to_replace)
             done = {a.task for a in job.tasks.all_attempts() if a.reported_at}
@@ -168,13 +211,15 @@ async def _tell(job: Job, plan: Plan) -> None:
             bars.update(maps, completed=mapped)
             bars.update(reduces, completed=len(done) - mapped, refresh=True)
             await job.until(lambda: not job.coordinator.alive, at_most=0.05)
-    await job.until(
-        lambda: not any(actor.alive for actor in job.history.actors), at_most=1 if advice else 5
-    )
-    if advice and job.coordinator.alive and job.output.missing():
-        console.say(f"{advice} `./test-mr.sh wc early-exit` may say why.", "bold cyan")
-    elif staying := [actor.name for actor in job.history.actors if actor.alive]:
-        console.say(f"Still running, and now ended: {some(staying)}.", "red")
+    actors = job.history.actors
+    if advice and not watcher.reason_to_stop:  # The coordinator may be just about to leave.
+        await job.until(lambda: not job.coordinator.alive, at_most=1)
+    if job.coordinator.alive:
+        console.say(advice, "bold cyan")
+    elif job.coordinator.status == 0:
+        await job.until(lambda: not any(actor.alive for actor in actors), at_most=5)
+        if staying := [actor.name for actor in actors if actor.alive]:
+            console.say(f"Still running, and now ended: {some(staying)}.", "red")
 
 
 def _reason_to_stop(job: Job, lost: list[Worker], to_replace: int) -> str:
@@ -192,10 +237,23 @@ def _hit_a_stub(job: Job, actor: Actor) -> bool:
 
 def _show_line(actor: Actor, line: str) -> None:
     colour = COLOURS[actor.number % len(COLOURS)] if actor.is_worker else "bold"
-    console.say_labelled(actor.name.removeprefix("the "), line, colour)
+    if (text := stacks.without_stacks(line)) or not line:
+        console.say_labelled(actor.name.removeprefix("the "), text, colour)
 
 
-def _show_event(teller: Teller, event: Event) -> None:
+def _on_event(job: Job, watcher: trouble.Watcher, teller: Teller, event: Event) -> None:
+    watcher.note(event)
     line = teller.tell(event) if event.kind in ("hold", "kill", "exit", "map", "reduce") else None
-    if line and (line.kind in ("fault", "kill", "exit") or line.text.startswith("repeats")):
-        console.say(str(line), "red" if line.kind in ("fault", "kill") else "dim")
+    if line and line.kind in ("fault", "kill", "exit"):
+        console.say(str(line), "dim" if line.kind == "exit" else "red")
+    elif line and line.text.startswith("repeats") and _is_a_repeat(job, event):
+        console.say(str(line), "dim")
+
+
+def _is_a_repeat(job: Job, event: Event) -> bool:
+    """A reduce task is known only by its keys, so a wrong partition looks like many repeats."""
+    attempt = job.history.actors[event.process].latest
+    if attempt is None or attempt.task.phase == "map":
+        return True
+    earlier = job.tasks.attempts[attempt.task][attempt.number - 2]
+    return not earlier.worker.alive or event.seconds - earlier.asked_at >= job.task_timeout

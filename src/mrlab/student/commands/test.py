@@ -86,11 +86,14 @@ async def run(arguments: argparse.Namespace) -> int:
             grader.host.sandbox.close_off(folder)
         if arguments.keep_nothing:
             grader.keep_in = None
+        grader.finds_slips = True
         report = Report.begin(graded, whole, grader.host.sandbox.name)
         for seed in range(arguments.seed, arguments.seed + arguments.repeat):
             console.say(f"*** Grading {graded.name} with --seed {seed}", "bold")
             report.seeds.append(seed)
             async for result in grader.grade(graded, tests, seed, sanitizers_named):
+                if not report.results:
+                    console.say_warnings(await grader.builder.warnings(graded))
                 report.add(result)
                 narrator.result(result)
 

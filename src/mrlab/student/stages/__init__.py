@@ -1,25 +1,20 @@
 """Staged GoogleTest checks of the suggested interfaces in src/mr. They carry no points."""
 
-import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from mrlab.base.causes import Failure
-from mrlab.base.text import excerpt
 from mrlab.execution.build import Additions
-from mrlab.execution.sandbox import Access
 from mrlab.execution.submission import Submission
-from mrlab.execution.toolchain import toolchain_environment
 from mrlab.grading.grader import Grader
-from mrlab.harness.rules import exits
-from mrlab.student.stages import interfaces
+from mrlab.student.stages import interfaces, running
 
 FOLDER = Path(__file__).parent
 TASKS = ("tasks.cc", "brief_main.h")
 SCHEDULING = ("scheduling.cc", "simulation.cc", "simulation.h", "brief_main.h")
 # The explorer makes millions of calls to these.
-OPTIMISED = ("scheduler.cc", "checkpoints/scheduling.cc", "checkpoints/simulation.cc")
-SECONDS = 120
+OPTIMISED = ("checkpoints/scheduling.cc", "checkpoints/simulation.cc")
 
 
 @dataclass(frozen=True)
@@ -44,19 +39,20 @@ EXPLORER = STAGES[-1]
 async def check(grader: Grader, submission: Submission, stage: Stage) -> tuple[bool, str]:
     """Returns whether the stage passes, and what to show."""
     checks = {f"checkpoints/{name}": (FOLDER / name).read_bytes() for name in stage.sources}
+
+    async def build(flavour: str, optimise: Sequence[str] = ()) -> Path:
+        optimised = dict.fromkeys([*OPTIMISED, *optimise], "-O1")
+        additions = Additions(checks, optimised, sanitized=False)
+        return await grader.builder.program(submission, "checkpoints", flavour, additions)
+
     try:
-        additions = Additions(checks, dict.fromkeys(OPTIMISED, "-O1"))
-        program = await grader.builder.program(submission, "checkpoints", additions=additions)
+        return await running.run_checks(
+            grader,
+            submission,
+            build,
+            [f"--gtest_filter=Stage{stage.number}.*"],
+            faster=await build("plain", ["scheduler.cc"]) if stage is EXPLORER else None,
+            checks_data=stage.sources is TASKS,
+        )
     except Failure as failure:
         return False, await interfaces.explain(grader.builder, submission, stage.number, failure)
-
-    with tempfile.TemporaryDirectory(dir=grader.scratch) as folder:
-        exposed = grader.host.sandbox.expose(program)
-        access = Access([Path(folder)], [exposed], environment=toolchain_environment())
-        command: list[str | Path] = [exposed, f"--gtest_filter=Stage{stage.number}.*"]
-        process = await grader.host.launcher.run(command, access, seconds=SECONDS)
-    lines = process.output.replace("(mr/", f"({submission.name}/").splitlines()
-    if process.status is not None and process.status < 0:
-        ending = "did not end" if process.status == -9 else exits.manner(process.status)
-        lines.append(f"That check {ending}.")
-    return process.status == 0, excerpt(lines[-40:], width=400)

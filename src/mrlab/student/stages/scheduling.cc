@@ -156,7 +156,8 @@ class Explorer {
     std::vector<Step> steps;
     so_far.next_steps(steps);
     for (const Step& step : steps) {
-      ++schedules_;
+      // This line tells running.py that we are not stuck in the scheduler.
+      if (++schedules_ % 1024 == 0) std::cout << "\x1eprogress\n";
       schedule.push_back(step);
       Simulation simulation(maps, reducers, false);
       if (!replay(simulation, schedule) || !simulation.can_finish()) return false;

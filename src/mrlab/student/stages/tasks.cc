@@ -54,6 +54,7 @@ class Job : public testing::Test {
  protected:
   void SetUp() override {
     const fs::path folder = testing::UnitTest::GetInstance()->current_test_info()->name();
+    fs::remove_all(folder);  // A debugger may run one check several times.
     fs::create_directory(folder);
     fs::current_path(folder);
     listed.clear();

@@ -1,0 +1,1 @@
+"""The parts of `mrlab run`: one real job, on the user's own files."""
