@@ -1,5 +1,6 @@
 """Times what students and instructors wait for: builds, the grader, its reports, a class."""
 
+import re
 import shutil
 import time
 from pathlib import Path
@@ -50,10 +51,10 @@ def builds() -> None:
         with (lab / "src/mr/worker.cc").open("a") as source:
             source.write(f"// {time.time()}\n")
 
+    _once("the first verdict", [lab / GRADER.name], status=1)
+    _once("the first make checkpoints", [*make, "checkpoints"], status=2)
     _once("the first make", make)
     _once("make, with nothing to do", make)
-    _once("the first make checkpoints", [*make, "checkpoints"], status=2)
-    _once("the first grading", [lab / GRADER.name], status=1)
     shutil.copytree(REFERENCE, lab / "src/mr", dirs_exist_ok=True, copy_function=shutil.copyfile)
     _repeatedly(
         [
@@ -70,8 +71,14 @@ def groups() -> None:
     print("the grader on the reference, once built", flush=True)
     chosen = {group: [group] for group in GROUPS}
     chosen |= {"all but the sanitizers": PLAIN, "all": []}
-    chosen |= {"the same in a sandbox": ["--isolation", "auto"]}
-    _repeatedly([Contestant(name, [GRADER, "--solution", *rest]) for name, rest in chosen.items()])
+    chosen |= {"the same with no sandbox": ["--isolation", "none"]}
+    steps = [Contestant(name, [GRADER, "--solution", *rest]) for name, rest in chosen.items()]
+    stalls = next(mutant.path for mutant in catalogue.mutants() if mutant.cause == "no-reply")
+    steps.append(Contestant("one that stalls", [GRADER, "--submission", stalls, *PLAIN], status=1))
+    _repeatedly(steps)
+    sweep = steps[GROUPS.index("sweep")]
+    schedules = int(re.findall(r"(\d+) schedules", sweep.output)[-1])
+    print(f"  sweep plays {schedules} schedules, or {schedules / sweep.seconds:.0f} a second")
 
 
 def reports() -> None:

@@ -1,6 +1,6 @@
 """The solutions that test the grader: right ones in solutions/variants, wrong ones in mutants.
 
-Every patch applies to one frozen base solution, so a change to the reference breaks no patch.
+Every patch applies to a variant that never changes, so a change to the reference breaks no patch.
 """
 
 import subprocess
@@ -19,7 +19,7 @@ BASE = VARIANTS / "frozen-base"
 
 @dataclass(frozen=True)
 class Mutant:
-    """A patch on BASE, headed by lines for its Bug, its Test and its Cause."""
+    """A patch headed by lines for its Bug, its Test and its Cause, and its Base if not BASE."""
 
     path: Path
     bug: str
@@ -50,10 +50,11 @@ def load(path: Path) -> Submission:
     """Loads any submission. A patch is applied only if it is ours: a student must not get BASE."""
     if path.suffix != ".patch" or path.resolve().parent not in (MUTANTS, VARIANTS):
         return submission.load(path)
+    base = VARIANTS / HeaderParser().parsestr(path.read_text()).get("Base", BASE.name)
     with tempfile.TemporaryDirectory() as folder:
-        submission.load(BASE).unpack(Path(folder))
+        submission.load(base).unpack(Path(folder))
         command = ["patch", "--strip=1", "--fuzz=0", "--force", f"--input={path.resolve()}"]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
         if done.returncode != 0:
-            raise GraderError(f"{path} does not apply to {BASE}:\n{done.stdout}{done.stderr}")
-        return replace(submission.load(Path(folder)), name=path.stem, origin=BASE)
+            raise GraderError(f"{path} does not apply to {base}:\n{done.stdout}{done.stderr}")
+        return replace(submission.load(Path(folder)), name=path.stem, origin=base)

@@ -14,6 +14,7 @@ from mrlab.base.causes import Failure
 from mrlab.harness.actors import Actor
 from mrlab.harness.events import Event
 from mrlab.harness.history import History
+from mrlab.harness.rules import files
 from mrlab.harness.rules.referee import Referee
 from mrlab.harness.rules.terms import Terms
 from mrlab.harness.world import CannotSimulate, World
@@ -96,6 +97,7 @@ class Stage:
                     self.referee.check_time(self.world.now)
             self.referee.conclude()
         except Failure as failure:
+            files.find_last_change(self.history, failure)
             if story in self._stories and inspect.getcoroutinestate(story) != inspect.CORO_CLOSED:
                 story.throw(failure)  # It may know more about the failure.
             raise

@@ -65,12 +65,15 @@ class Trace:
 
     def story(self, length: int = 10) -> list[Line]:
         """The last notable lines, and the last faults even if they lie further back."""
+        # A death in the same moment often explains the culprit.
+        until = self.culprit.seconds + 0.005 if self.culprit else self.seconds
         end = self.lines.index(self.culprit) + 1 if self.culprit else len(self.lines)
+        deaths = [line for line in self.lines[end:] if line.kind == "kill" and line.seconds < until]
         notable = [line for line in self.lines[:end] if line.notable or line is self.culprit]
         calls = [line for line in notable if line.kind in ("request", "reply")]
         notable = [line for line in notable if line not in calls[:-2]]
         faults = [line for line in notable[:-length] if line.kind in ("fault", "kill")]
-        return faults[-4:] + notable[-length:]
+        return faults[-4:] + notable[-length:] + deaths[:1]
 
     def told(self) -> list[str]:
         """The story, with a mark on the line that broke the rule."""

@@ -1,6 +1,7 @@
 """Rules 3 and 8: the output files, as they appear and as they are left."""
 
 import os
+import re
 
 from mrlab.base.causes import Cause, Failure
 from mrlab.base.text import printable, some
@@ -37,6 +38,14 @@ def check_change(history: History, terms: Terms, change: Event) -> Failure | Non
 
 def _was_renamed_to(history: History, change: Event) -> bool:
     return any(e.kind == "rename" and e.name.endswith(change.name) for e in history.events)
+
+
+def find_last_change(history: History, failure: Failure) -> None:
+    """Wrong output may be noticed late. The event to blame is the one that left the file so."""
+    named = re.match(r"mr-out-\d+", failure.seen)
+    for at, event in enumerate(history.events) if named else ():
+        if named and event.kind == "output" and event.name == named[0].encode():
+            failure.event = at
 
 
 def check_result(history: History) -> Failure | None:
