@@ -18,6 +18,7 @@ from mrlab.grading import clues
 from mrlab.grading.players import Host, LivePlayer, Outcome, SimulatedPlayer
 from mrlab.grading.results import Result
 from mrlab.grading.search import Finding, search
+from mrlab.grading.stacks import HANDLER_FAILED
 from mrlab.harness.output import PREFIX, without_expected
 from mrlab.harness.places import Places, own_line
 from mrlab.harness.rules.exits import STACK_FRAME
@@ -195,6 +196,8 @@ def _fails_with(test: Scenario, basic_cause: Cause) -> bool:
 def _suspect(failure: Failure, trace: Trace) -> str:
     """The process that broke the rule. A worker that runs the wrong task was told to do so."""
     culprit = trace.culprit.actor if trace.culprit else ""
+    if HANDLER_FAILED in trace.printed.get("the coordinator", ""):
+        return "coordinator"
     if culprit.startswith("worker ") and failure.cause not in GIVEN_OUT_WRONGLY:
         return culprit.replace(" ", "")
     writers = [line.actor for line in trace.lines if line.kind in ("commit", "reduce")]

@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 
 from mrlab.base.causes import Failure
+from mrlab.base.errors import GraderError
 from mrlab.execution.sanitizers import Sanitizers
 from mrlab.execution.submission import Submission
 from mrlab.grading import clues
@@ -45,8 +46,8 @@ async def look(
             continue
         try:
             outputs = await rerun(tool)
-        except (Failure, CannotSimulate):  # It does not build that way, or the tool cannot run.
-            continue
+        except (Failure, CannotSimulate, GraderError):
+            continue  # It does not build that way, or the tool cannot run here.
         for printed in outputs:
             if clue := clues.in_report(printed, work):
                 return clue

@@ -75,7 +75,14 @@ class SlipFinder:
         async def rerun(tool: Tool) -> Iterable[str]:
             self._used.add(tool)
             play = self._simulate(test, schedule, tool) if simulated else self._live(test, schedule)
-            return (await play).world.printed.values()
+            again = await play
+            for actor in again.history.actors:
+                if clues.in_report(
+                    printed := again.world.printed.get(actor.number, ""), self._work
+                ):
+                    result.suspect = actor.name.removeprefix("the ").replace(" ", "")
+                    return [printed]
+            return []
 
         crashed = failure.cause is Cause.CRASH
         if not simulated:

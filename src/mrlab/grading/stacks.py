@@ -41,6 +41,12 @@ def without_stacks(printed: str) -> str:
     return STACK.sub("", printed)
 
 
+def last_stack(printed: str) -> re.Match[str] | None:
+    """The one that may have ended the process: only its last words come after it."""
+    found = [*STACK.finditer(printed)]
+    return found[-1] if found and printed.count("\n", found[-1].end()) <= 3 else None
+
+
 async def explain(
     host: Host, program: Path, work: Submission, printed: str, failed: bool
 ) -> Clue | None:
@@ -48,8 +54,7 @@ async def explain(
     found = list(STACK.finditer(printed))
     in_handler = [s for s in found if printed.startswith(HANDLER_FAILED, s.end())]
     fatal = [s for s in found if s[1] in ("crash", "stuck")]
-    # An exception that was caught, and followed by more work, is not what ended the process.
-    uncaught = [s for s in found[-1:] if failed and printed.count("\n", s.end()) <= 3]
+    uncaught = [last] if failed and (last := last_stack(printed)) else []
     for stack in [*in_handler[:1], *fatal[-1:], *uncaught]:
         if stack[1] in HEADINGS and (places := await _places(host, program, work, stack[2])):
             if stack in in_handler:
@@ -79,7 +84,8 @@ def usage(process: Process) -> Usage:
     for member in _family(process):
         with contextlib.suppress(psutil.Error):
             seconds += sum(member.cpu_times()[:2])
-            memory += member.memory_info().rss
+            sizes = member.memory_info()
+            memory += sizes.rss - sizes.shared  # A mapped input file takes no memory for long.
     return Usage(seconds, memory)
 
 

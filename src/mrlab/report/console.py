@@ -1,7 +1,6 @@
 """Tells results to a person at a terminal."""
 
 import os
-import string
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterable
@@ -103,7 +102,9 @@ class Narrator:
 
     def _debug_command(self, result: Result) -> str:
         if not result.code:  # A live run cannot be played again exactly.
-            return f"main/mrlab run --gdb {result.suspect.rstrip(string.digits)} wc README.md"
+            process = "worker" if result.suspect.startswith("worker") else "coordinator"
+            note = "   # With this code in src/mr." if "--submission" in self._options else ""
+            return f"main/mrlab run --gdb {process} wc README.md{note}"
         # gdb cannot reach into the sandbox.
         outside = " --isolation none" if "--submission" in self._options else ""
         return f"{result.command(self._options)}{outside} --gdb {result.suspect}"

@@ -118,7 +118,9 @@ async def run_gdb(arguments: Sequence[str], commands: Sequence[str], work: Submi
         script = _write_script(Path(folder), commands, work)
         # Ctrl-C is for gdb now.
         asyncio.get_running_loop().add_signal_handler(signal.SIGINT, lambda: None)
-        gdb = subprocess.Popen(["gdb", "-q", "-x", script, *arguments])
+        gdb = subprocess.Popen(
+            ["gdb", "-q", "-iex", "set print symbol-loading off", "-x", script, *arguments]
+        )
         while gdb.poll() is None:
             await asyncio.sleep(0.05)
 

@@ -1,5 +1,6 @@
 """A slip in C++ leads to its own line, whichever command the student runs."""
 
+import asyncio
 import re
 import shlex
 import shutil
@@ -8,7 +9,10 @@ import sys
 
 import pytest
 
+from mrlab import scenarios
 from mrlab.base.paths import ROOT, VARIANTS
+from mrlab.execution import submission
+from mrlab.grading.grader import open_grader
 
 pytestmark = pytest.mark.slow
 
@@ -106,3 +110,17 @@ def test_run_never_says_done_on_a_wrong_output(lab):
     assert re.search(r'expected "the 3"\n +found +"the 2"', said), said
     assert "No reduce task opens a file of the map of" in said
     assert not list(lab.folder.glob(".mr-jobs/*"))
+
+
+def test_the_second_look_changes_no_score_and_no_hash(lab):
+    lab.slip("scheduler.cc", REPORT, CRASH)
+    work = submission.load(lab.folder / "mr")
+
+    async def grade(finds_slips):
+        with open_grader() as grader:
+            grader.finds_slips, grader.keep_in = finds_slips, None
+            return [r async for r in grader.grade(work, scenarios.select(["wc", "crash"]), 1)]
+
+    plain, looked = asyncio.run(grade(False)), asyncio.run(grade(True))
+    assert [r.failure.is_slip for r in plain + looked] == [False, False, True, False]
+    assert [(r.score, r.trace_hash) for r in plain] == [(r.score, r.trace_hash) for r in looked]

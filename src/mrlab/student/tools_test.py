@@ -76,7 +76,7 @@ def test_run_counts_a_file_as_often_as_it_is_named(mrlab, tmp_path):
     ("arguments", "status", "said"),
     [
         (["--solution", "wc", "absent"], 1, "cannot read absent"),
-        (["--solution", "wc", "latin"], 1, "latin: byte 1"),
+        (["--solution", "--task-timeout=0.2", "wc", "latin"], 1, "latin: byte 1"),
         (["--solution", "cw", "latin"], 2, "no app called cw"),
         pytest.param(["wc", "latin"], 1, "not written yet", marks=unstarted),
     ],

@@ -5,6 +5,7 @@ import contextlib
 import os
 import signal
 import time
+from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -22,8 +23,8 @@ from mrlab.grading.grader import Grader
 from mrlab.grading.results import Result
 from mrlab.grading.second_look import Tool
 from mrlab.harness import limits
-from mrlab.harness.actors import Actor
-from mrlab.harness.events import STEPS, Event
+from mrlab.harness.actors import Actor, Task
+from mrlab.harness.events import APP_STEPS, STEPS, Event
 from mrlab.harness.job import Job
 from mrlab.harness.live.world import LiveWorld
 from mrlab.report import console
@@ -31,10 +32,11 @@ from mrlab.student.job.plan import Plan, stand_in
 
 QUIET_SECONDS = 3  # Without a new task. Then the simulator is asked whether a job can end at all.
 BUSY_SECONDS = 5  # Of processor time without a step, and as many more as the input has megabytes.
+MOST_MEMORY = 0.75  # Of the machine's.
 RERUN_SECONDS = 30
 NEVER_ENDS = (
     *(Cause.ENDLESS_LOOP, Cause.LIMIT, Cause.NEVER_DONE, Cause.NEVER_STARTED, Cause.NO_CONTACT),
-    *(Cause.NO_REPLY, Cause.WORKER_STUCK, Cause.COORDINATOR_STAYS),
+    *(Cause.NO_REPLY, Cause.WORKER_STUCK, Cause.COORDINATOR_STAYS, Cause.GAVE_UP, Cause.CRASH),
 )
 
 
@@ -101,25 +103,34 @@ class Watcher:
 
     def _app_failed(self) -> bool:
         """The app has refused an input, or has ended the process on purpose."""
-        return any(w.status and w.attempt and w.attempt.in_map for w in self._job.workers)
+        return any(
+            w.status == 1 and w.steps and w.steps[-1].kind in APP_STEPS for w in self._job.workers
+        )
 
     async def _watch(self) -> None:
         files = (self._folder / name for name in self._plan.files)
         budget = BUSY_SECONDS + sum(f.stat().st_size for f in files if f.is_file()) / limits.MIB
         at_last_step: dict[int, float] = {}
+        told: set[Actor] = set()
         tasks, quiet_since = 0, time.monotonic()
         while not self.reason_to_stop:
             await asyncio.sleep(0.2)
             moved, self._moved = self._moved, set()
-            for actor in [actor for actor in self._job.history.actors if actor.alive]:
-                used = stacks.usage(self._processes[actor.number])
+            alive = [actor for actor in self._job.history.actors if actor.alive]
+            usages = {actor: stacks.usage(self._processes[actor.number]) for actor in alive}
+            if sum(used.memory for used in usages.values()) > MOST_MEMORY * machine.memory():
+                largest = max(usages, key=lambda actor: usages[actor].memory)
+                await self._stop(largest, "is about to use up this machine's memory")
+            for actor, used in usages.items():
                 if actor.number in moved:
                     at_last_step[actor.number] = used.seconds
-                if used.memory > machine.memory() / (self._plan.workers + 1):
-                    await self._stop(actor, f"uses {used.memory // limits.MIB} MiB of memory")
-                elif used.seconds - at_last_step.get(actor.number, 0) > budget:
-                    at_last_step[actor.number] = float("inf")
-                    await self._busy(actor, f"has computed for {budget:.0f} s without a step")
+                # A step may take longer the more work there has been, as in sorting it all.
+                busy = used.seconds - at_last_step.get(actor.number, 0)
+                if busy > budget + 5 * sum(at_last_step.values()) and actor not in told:
+                    told.add(actor)
+                    await self._busy(actor, f"has computed for {busy:.0f} s without a step")
+            if task := self._fatal_task():
+                self.reason_to_stop = f"Two workers have died in {task}, and so would the next."
             if (begun := sum(map(bool, self._job.tasks.attempts.values()))) > tasks:
                 tasks, quiet_since = begun, time.monotonic()
             if time.monotonic() - quiet_since > QUIET_SECONDS + self._waiting_for_timeout():
@@ -127,6 +138,16 @@ class Watcher:
                 failure = small.result().failure if small.done() else None
                 if failure and (failure.cause in NEVER_ENDS or failure.is_slip):
                     self.reason_to_stop = "The job makes no progress."
+
+    def _fatal_task(self) -> Task | None:
+        """Only a crash or an exception counts. The app `crash` ends workers in another way."""
+        deaths = Counter(
+            worker.latest.task
+            for worker in self._job.workers
+            if worker.status and worker.latest and not worker.killed
+            if stacks.last_stack(self._processes[worker.number].output)
+        )
+        return next((task for task, count in deaths.items() if count > 1), None)
 
     def _waiting_for_timeout(self) -> float:
         return self._plan.task_timeout if any(w.killed for w in self._job.workers) else 0
