@@ -84,13 +84,15 @@ class SlipFinder:
                     return [printed]
             return []
 
-        crashed = failure.cause is Cause.CRASH
+        threw = any(stacks.HANDLER_FAILED in text for text in result.trace.printed.values())
+        crashed = failure.cause is Cause.CRASH or threw
         if not simulated:
             tools = [SANITIZERS] if crashed or failure.cause in GARBAGE else []
             return await second_look.look(rerun, tools, self._work, self._sanitizers)
         outcome = await self._simulate(test, schedule, STACKS)
         place = await self._place(outcome)
-        if place and place.advice:  # It says what is wrong already.
+        # A std::bad_alloc comes from garbage. Any other advice says what is wrong already.
+        if place and place.advice and "bad_alloc" not in place.text:
             return place
         if failure.cause in LOST_PAIRS and (
             clue := self._unread_map(outcome.history, result.trace)
@@ -104,7 +106,9 @@ class SlipFinder:
             tools = tools if senseless else second_look.valgrind() if plain.failure else []
             tools = [tool for tool in tools if tool not in self._used]
         clue = await second_look.look(rerun, tools, self._work, self._sanitizers)
-        return clue or (place and replace(place, advice=_early_reduce(outcome.history)))
+        return clue or (
+            place and replace(place, advice=place.advice or _early_reduce(outcome.history))
+        )
 
     async def _place(self, outcome: Outcome) -> Clue | None:
         """Where the plain build crashes or throws."""
