@@ -1,6 +1,5 @@
 // The least code that passes each of checkpoints 7 to 12. It shows that no checkpoint needs the
-// work of a later one. student/stages/ladder_test.py adds a Scheduler, and checkpoint.h with a
-// number.
+// work of a later one. ladder_test.py adds the Scheduler of variants/frozen-base to it.
 #include <thread>
 
 #include "checkpoint.h"

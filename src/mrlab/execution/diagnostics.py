@@ -146,6 +146,8 @@ def _tell(found: Diagnostic, work: Submission) -> list[str]:
 
 
 def _from_linker(output: str, work: Submission) -> str:
+    if "undefined reference to `testing::" in output:
+        return "A TEST cannot be part of your programs. Move it to a file such as mine_test.cc."
     lines = []
     for line in output.splitlines():
         if problem := re.search(r"(undefined reference to|multiple definition of) `(.*?)'", line):

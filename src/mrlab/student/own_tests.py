@@ -21,5 +21,7 @@ async def check(grader: Grader, work: Submission, only: str = "*") -> bool:
         )
     except Failure as failure:
         passed, shown = False, f"{failure.seen}\n{failure.excerpt}"
+    if passed and "[  PASSED  ] 0 tests" in shown:
+        passed, shown = False, f"No test has run. Is there a TEST whose Suite.Name matches {only}?"
     say(shown, indent=4)
     return passed

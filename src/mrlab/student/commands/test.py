@@ -104,5 +104,7 @@ async def run(arguments: argparse.Namespace) -> int:
     if arguments.perfetto:
         perfetto.write(arguments.perfetto, {r.scenario.name: r.trace for r in report.results})
     page = html.write_grades(arguments.html, graded.name, report, again)
+    if graded.tests and not arguments.solution:
+        console.say("Your own tests are not part of this. `make unit-tests` runs them.", "dim")
     narrator.summary(report, time.monotonic() - started, page)
     return 1 if report.failed_seeds else 0

@@ -11,13 +11,13 @@ from mrlab.execution import catalogue
 from mrlab.grading import rubric
 from mrlab.student.stages import ladder
 
+# Checkpoint 12 needs no case: it asks for a right solution, and the audit grades many of those.
 FIRST_FAILURES = {
     7: "one-worker",
     8: "spare-worker",
     9: "clean-exit",
     10: "crash",
     11: "lost-requests",
-    12: None,
 }
 
 
@@ -71,8 +71,7 @@ def test_the_least_code_for_a_checkpoint_passes_it_and_fails_the_next(mrlab, tmp
     folder = least_code(tmp_path, number)
     run = mrlab("checkpoints", "--submission", folder, "--from", str(number))
     failed = re.findall(r"--- ([\w-]+) test: FAIL", run.stdout)
-    expected = FIRST_FAILURES[number]
-    assert (run.returncode, failed) == ((1, [expected]) if expected else (0, [])), run.stdout
+    assert (run.returncode, failed) == (1, [FIRST_FAILURES[number]]), run.stdout
     if number == 7:
         code = re.search(r"--replay (\S+)", run.stdout)[1]
         again = mrlab("test", "--submission", folder, "--replay", code)
