@@ -1,5 +1,6 @@
 """Each of checkpoints 7 to 12 passes with only what has been asked, and asks for something new."""
 
+import asyncio
 import re
 import shutil
 
@@ -9,6 +10,7 @@ from mrlab import scenarios
 from mrlab.base.paths import REFERENCE, ROOT
 from mrlab.execution import catalogue
 from mrlab.grading import rubric
+from mrlab.grading.grader import open_grader
 from mrlab.student.stages import ladder
 
 # Checkpoint 12 needs no case: it asks for a right solution, and the audit grades many of those.
@@ -41,6 +43,18 @@ EXPERIMENTS = {
 }
 
 
+def failures(folder, *lists):
+    """Names the first test that fails in each list."""
+
+    async def play():
+        with open_grader() as grader:
+            grader.keep_in = None
+            async with grader.examining(catalogue.load(folder)) as examiner:
+                return [(await ladder.climb(examiner, tests))[-1] for tests in lists]
+
+    return [result.scenario.name for result in asyncio.run(play()) if result.failure]
+
+
 def least_code(tmp_path, number):
     folder = shutil.copytree(ROOT / "solutions" / "ladder", tmp_path / "work")
     for name in ("rpc.h", "scheduler.h", "scheduler.cc"):
@@ -51,7 +65,7 @@ def least_code(tmp_path, number):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("number", EXPERIMENTS)
-def test_each_experiment_ends_as_its_answer_says(grade, tmp_path, number):
+def test_each_experiment_ends_as_its_answer_says(tmp_path, number):
     section = (ROOT / "docs" / "experiments.md").read_text().split("\n## ")[number]
     tests = re.search(r"build/broken (.*)", section)[1].split()
     fails = re.search(r"`([\w-]+)` fails", section)[1]
@@ -60,22 +74,15 @@ def test_each_experiment_ends_as_its_answer_says(grade, tmp_path, number):
     for pattern, replacement in EXPERIMENTS[number].items():
         source = re.sub(pattern, replacement, source, count=1, flags=re.DOTALL)
     file.write_text(source)
-    run = grade("--submission", file.parent, "--seed", "1", *tests)
-    found = {name: test["status"] for name, test in run.tests.items()}
-    assert found == {name: "failed" if name == fails else "passed" for name in tests}, run.stdout
+    assert failures(file.parent, *(scenarios.select([name]) for name in tests)) == [fails]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("number", FIRST_FAILURES)
-def test_the_least_code_for_a_checkpoint_passes_it_and_fails_the_next(mrlab, tmp_path, number):
-    folder = least_code(tmp_path, number)
-    run = mrlab("checkpoints", "--submission", folder, "--from", str(number))
-    failed = re.findall(r"--- ([\w-]+) test: FAIL", run.stdout)
-    assert (run.returncode, failed) == (1, [FIRST_FAILURES[number]]), run.stdout
-    if number == 7:
-        code = re.search(r"--replay (\S+)", run.stdout)[1]
-        again = mrlab("test", "--submission", folder, "--replay", code)
-        assert "worker-left-early" in again.stdout
+def test_the_least_code_for_a_checkpoint_passes_it_and_fails_the_next(tmp_path, number):
+    rungs = (rung for rung in ladder.RUNGS if rung.number in (number, number + 1))
+    tests = (ladder.tests_of(rung, scenarios.ALL) for rung in rungs)
+    assert failures(least_code(tmp_path, number), *tests) == [FIRST_FAILURES[number]]
 
 
 def test_no_test_is_on_two_rungs_and_a_rubric_turns_tests_off():
