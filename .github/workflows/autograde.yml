@@ -25,7 +25,7 @@ jobs:
           BASE: ${{ github.event.pull_request.base.sha }}
         run: |
           git switch --detach "$BASE"
-          make setup
+          .ci/install-packages lab
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Grade
         env:
