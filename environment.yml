@@ -32,3 +32,4 @@ dependencies:
   - bubblewrap
   - libseccomp
   - pytest
+  - pytest-xdist

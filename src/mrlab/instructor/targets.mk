@@ -1,7 +1,7 @@
 # The Makefile's targets for instructors and maintainers.
 FUZZ_SECONDS ?= 10
 INPUT ?= README.md docs/*.md
-PYTEST = "$$(main/find-python pytest rich psutil msgpack tomli)" -B -m pytest -q
+PYTEST = "$$(main/find-python pytest xdist rich psutil msgpack tomli)" -B -m pytest -q -n auto --maxprocesses 4
 
 .PHONY: solution demo handout test test-slow test-spark fuzz audit bench lint format
 
