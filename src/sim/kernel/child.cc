@@ -102,10 +102,16 @@ std::int64_t Zygote::ask(const Record& record, int to_child, int from_child) {
 }
 
 void Zygote::share_processor() const {
-  static const char* const lane = std::getenv("LANE");
+  static const cpu_set_t allowed = [] {
+    cpu_set_t all;
+    checked(sched_getaffinity(0, sizeof all, &all), "sched_getaffinity");
+    return all;
+  }();
+  sched_setaffinity(0, sizeof allowed, &allowed);
+  usleep(1);  // Linux wakes us on an idle processor, if there is one.
   cpu_set_t one;
   CPU_ZERO(&one);
-  CPU_SET(lane != nullptr ? std::atoi(lane) : std::max(sched_getcpu(), 0), &one);
+  CPU_SET(std::max(sched_getcpu(), 0), &one);
   for (const pid_t process : {0, pid_}) sched_setaffinity(process, sizeof one, &one);
 }
 

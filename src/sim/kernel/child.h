@@ -20,8 +20,8 @@ class Zygote {
   // Sends a `fork` or `reap` record, and returns the answer. Throws if the zygote has gone.
   std::int64_t ask(const Record& record, int to_child = -1, int from_child = -1);
 
-  // Keeps the kernel and all new processes on the processor that we are on now. Only one of them
-  // runs at a time, and a hand-over within one processor is several times as quick.
+  // Keeps the kernel and all new processes on one processor, until the next call. Only one of
+  // them runs at a time, and a hand-over within one processor is several times as quick.
   void share_processor() const;
 
   // Returns the end of what any process has printed since the last call, and adds up its length.
