@@ -22,9 +22,9 @@ TEST(Example, TheFirstTaskMapsTheOnlyInput) {
 
   const std::optional<mr::Task> first = scheduler.assign(start + 1s);
 
-  ASSERT_TRUE(first.has_value());  // ASSERT ends the test if it fails, so `first->` is safe below.
-  EXPECT_EQ(first->kind, mr::Task::Kind::map);
-  EXPECT_EQ(first->file, "pets.txt");
+  ASSERT_TRUE(first.has_value());  // ASSERT ends the test if it fails. EXPECT lets it go on.
+  EXPECT_EQ(first.value().kind, mr::Task::Kind::map);
+  EXPECT_EQ(first.value().file, "pets.txt");
 }
 
 }  // namespace

@@ -189,6 +189,7 @@ void run_map(const kit::App& app, const Task& task) {
 void run_reduce(const kit::App& app, const Task& task) {
   const int reducer = task.index - task.maps;
   std::vector<std::string> names;
+  names.reserve(task.maps);
   for (int map = 0; map < task.maps; ++map) names.push_back(run_name(map, reducer));
   std::list<Draft> passes;  // Never committed: they go when the task ends.
   while (names.size() > fan_in) {

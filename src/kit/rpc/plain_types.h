@@ -102,7 +102,7 @@ MSGPACK_API_VERSION_NAMESPACE(v1) {  // Where msgpack has its own, and the later
   struct convert<T> {
     const msgpack::object& operator()(const msgpack::object& body, T& value) const {
       kit::detail::unpack_plain(body, value);
-      return body;
+      return body;  // NOLINT(bugprone-return-const-ref-from-parameter): msgpack asks for it.
     }
   };
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import fcntl
+import re
 from pathlib import Path
 
 from mrlab.base import machine
@@ -44,7 +45,7 @@ class KitBuildOnDemand(KitBuild):
     async def _run(self, *command: str) -> None:
         tool = await self._launcher.run(command, ROOT)
         if tool.status != 0:
-            lines = [line for line in tool.output.splitlines() if not line.startswith("make: ***")]
+            lines = re.sub(r"(?m)^make(\[\d+\])?: \*\*\*.*\n", "", tool.output).splitlines()
             if len(lines) == 1:
                 raise GraderError(lines[0])
             raise GraderError(f"the kit itself does not build:\n{excerpt(lines[-30:])}")

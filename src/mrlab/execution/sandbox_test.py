@@ -86,6 +86,7 @@ def secrets():
         yield Path(inside, "secret.h"), Path(outside)
 
 
+@pytest.mark.slow
 def test_what_a_running_submission_can_do(grade, reference_with, secrets, kind, monkeypatch):
     monkeypatch.setenv("SECRET_SETTING", "1")
     with socket.create_server(("127.0.0.1", 0)) as server:

@@ -54,6 +54,7 @@ def test_the_grader_fits_in_tight_limits(tmp_path):
     assert "ulimit -u" in run.stderr
 
 
+@pytest.mark.slow
 def test_a_program_that_sounds_like_the_sandbox_is_graded(grade, reference_with):
     source = '#include <cstdio>\n#include <cstdlib>\nint x = (puts("env: no"), exit(127), 0);'
     run = grade("--submission", reference_with(source), "wc")

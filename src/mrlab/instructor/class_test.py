@@ -53,6 +53,7 @@ GRADES = {
 }
 
 
+@pytest.mark.slow
 def test_a_class_is_graded_resumed_replayed_and_exported(mrlab, grade, sent, tmp_path):
     command = ["grade-class", "sent", "--out", "out", "--rubric", "wc.toml", "--layout", "canvas"]
     out = tmp_path / "out"

@@ -22,6 +22,7 @@ def test_the_version_names_the_release_and_the_exact_kit(mrlab):
     assert mrlab("test", "--version").stdout == mrlab("--version").stdout
 
 
+@pytest.mark.slow
 def test_the_reference_passes_every_checkpoint(mrlab):
     run = mrlab("checkpoints", "--solution", "--to", "8")
     assert run.returncode == 0, run.stdout
@@ -99,6 +100,7 @@ def test_slices_nest_on_every_track_of_a_trace(grade, tmp_path):
             assert b["ts"] + b["dur"] <= a["ts"] + a["dur"]
 
 
+@pytest.mark.slow
 def test_submit_packs_what_is_graded_and_only_if_it_builds(mrlab, tmp_path):
     folder = shutil.copytree(REFERENCE, tmp_path / "work")
     (folder / "NOTES.md").write_text("My answers.")

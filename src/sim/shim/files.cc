@@ -102,7 +102,8 @@ ssize_t write_file(int file, std::size_t size, auto write) {
   if (disk_full) return refuse(ENOSPC);
   const ssize_t written = write(doomed ? size / 2 : size);
   if (doomed) std::raise(SIGKILL);
-  if ((bytes_written += written) > most_bytes) give_up("limit", "128 MiB of files");
+  bytes_written += written;
+  if (bytes_written > most_bytes) give_up("limit", "128 MiB of files");
   if (written >= 0) stamp(file);
   return written;
 }

@@ -87,7 +87,9 @@ Thread* choose_thread() {
     Nanos earliest = never;
     for (Thread* thread : self->threads) {
       earliest = std::min(earliest, thread->wake_at);
-      if (thread->wake_at <= self->now && (++ready == 1 || dice.below(ready) == 0)) chosen = thread;
+      if (thread->wake_at > self->now) continue;
+      ++ready;
+      if (ready == 1 || dice.below(ready) == 0) chosen = thread;
     }
     if (chosen != nullptr && self->now <= self->horizon + overrun) return chosen;
     if (chosen == nullptr && earliest < self->horizon) {

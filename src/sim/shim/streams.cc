@@ -39,9 +39,8 @@ int flags_of(std::string_view mode) {
 }  // namespace
 
 SIM_EXPORT FILE* fdopen(int file, const char* mode) noexcept {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  FILE* stream =
-      fopencookie(reinterpret_cast<void*>(std::intptr_t{file}), mode, through_our_functions);
+  void* cookie = reinterpret_cast<void*>(std::intptr_t{file});  // NOLINT(performance-no-int-to-ptr)
+  FILE* stream = fopencookie(cookie, mode, through_our_functions);
   if (stream != nullptr) stream->_fileno = file;  // For fileno, which libstdc++ relies on.
   return stream;
 }

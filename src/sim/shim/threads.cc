@@ -5,6 +5,7 @@
 #include <linux/futex.h>
 #include <semaphore.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstdarg>
