@@ -50,7 +50,7 @@ void run(kit::CoordinatorOptions& options, const std::string& key_file) {
   }
   const kit::Endpoint endpoint(options.endpoint);
 
-  job = new kit::HostedJob(options.files, options.reducers);
+  job = new kit::HostedJob(options.files, options.reducers, options.resume);
   coordinator = getpid();
   on_exit([](int status, void* /*unused*/) { finish_at_exit(status); }, nullptr);
   if (const auto& work = job->work()) {
@@ -82,6 +82,10 @@ int main(int argc, char** argv) {
                kit::CommandLine::Need::optional);
   command.text("--key-file", key_file, "The secret for a tcp:// endpoint; made if it is missing",
                kit::CommandLine::Need::optional);
+  command.flag("--backup-tasks", options.backup_tasks, "A challenge: run slow tasks twice");
+  command.flag("--resume", options.resume,
+               "A challenge: save progress, and continue a killed job that had this flag");
+  command.flag("--efficient", options.efficient, "A challenge: keep idle workers' requests");
   command.texts("FILE", options.files, "The input files, one for each map task");
   return command.run(argc, argv, [&] { run(options, key_file); });
 }

@@ -2,6 +2,7 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 
 #include "kit/error.h"
 #include "kit/job.h"
@@ -19,6 +20,24 @@ const kit::JoinedJob* job = nullptr;  // Never deleted: a thread may outlive run
 const kit::App& real_app(const kit::App& app) {
   const char* wrapped = std::getenv("MRLAB_APP");
   return wrapped != nullptr && *wrapped != '\0' ? kit::load_app(wrapped) : app;
+}
+
+// The names become absolute, because the worker is about to enter the job's folder.
+void prepare_local_folder(kit::WorkerOptions& options, const std::string& key_file) {
+  if (options.local_folder.empty() != options.listen.empty()) {
+    kit::fail("--local-folder and --listen go together: give both, or neither");
+  }
+  if (options.listen.empty()) return;
+  if (options.listen.starts_with("tcp://*") || options.listen.starts_with("tcp://0.0.0.0:")) {
+    kit::fail("other workers will connect to --listen, so it needs this host's own IP address");
+  }
+  const auto absolute = [](auto& name) { return std::filesystem::absolute(name).string(); };
+  if (!key_file.empty() && options.listen.starts_with("tcp://")) {
+    options.listen = kit::with_key_file(options.listen, key_file);
+  }
+  options.listen = kit::Endpoint(options.listen).renamed(absolute);
+  options.local_folder = absolute(options.local_folder);
+  std::filesystem::create_directories(options.local_folder);
 }
 
 void run(kit::WorkerOptions& options, const kit::App& app) {
@@ -65,10 +84,16 @@ int main(int argc, char** argv) {
   command.text("--key-file", key_file, "The coordinator's secret, for a tcp:// endpoint",
                kit::CommandLine::Need::optional);
   command.seconds("--rpc-timeout", options.rpc_timeout, "How long to wait for each reply");
+  command.flag("--efficient", options.efficient, "A challenge: let the coordinator reply late");
+  command.text("--local-folder", options.local_folder, "A challenge: keep map output here",
+               kit::CommandLine::Need::optional);
+  command.text("--listen", options.listen, "With --local-folder: where to serve it to others",
+               kit::CommandLine::Need::optional);
   command.text("APP.so", app, "The application");
   return command.run(argc, argv, [&] {
     if (options.endpoint.empty()) options.endpoint = kit::default_endpoint();
     if (!key_file.empty()) options.endpoint = kit::with_key_file(options.endpoint, key_file);
+    prepare_local_folder(options, key_file);
     run(options, kit::load_app(app));
   });
 }

@@ -14,11 +14,21 @@ struct CoordinatorOptions {
   int reducers = 10;
   std::chrono::milliseconds task_timeout = std::chrono::seconds(10);
   std::string endpoint;
+
+  // The rest is only for docs/challenges.md.
+  bool backup_tasks = false;  // Give a slow task to a second worker.
+  bool resume = false;        // Save your progress, and continue from what is already saved.
+  bool efficient = false;     // Keep an idle worker's request until there is a task.
 };
 
 struct WorkerOptions {
   std::chrono::milliseconds rpc_timeout = std::chrono::seconds(2);
   std::string endpoint;
+
+  // The rest is only for docs/challenges.md.
+  bool efficient = false;
+  std::string local_folder = {};  // If set, map output goes here. No other worker can open it.
+  std::string listen = {};        // Set with local_folder: the endpoint of this worker's server.
 };
 
 }  // namespace kit

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "kit/error.h"
+#include "kit/input_file.h"
 #include "runtime/app_facts.h"
 #include "runtime/crash_report.h"
 
@@ -28,6 +29,17 @@ std::optional<JoinedJob> find_within(Clock::duration patience) {
   }
 }
 
+// A job may continue another only if this text is the same for both.
+std::string resume_key(const std::vector<std::string>& inputs, int reducers) {
+  if (in_place()) fail("--resume needs the job's private folder: do not set MR_IN_PLACE");
+  std::string facts;
+  for (const std::string& input : inputs) {
+    const FileVersion version = InputFile(input).version();
+    facts += fmt::format("{}/{}/{}/{}/", input, version.inode, version.size, version.changed_at);
+  }
+  return fmt::format("{}-{:x}", reducers, std::hash<std::string>{}(facts));
+}
+
 }  // namespace
 
 bool in_place() {
@@ -35,14 +47,19 @@ bool in_place() {
   return setting != nullptr && std::string_view(setting) == "1";
 }
 
-HostedJob::HostedJob(const std::vector<std::string>& inputs, int reducers)
-    : inputs_(inputs), reducers_(reducers), output_(inputs) {
+HostedJob::HostedJob(const std::vector<std::string>& inputs, int reducers, bool resume)
+    : inputs_(inputs),
+      reducers_(reducers),
+      output_(inputs, resume ? resume_key(inputs, reducers) : "") {
   require_same_in_every_process(inputs);
   if (in_place()) {
     output_.remove_outputs();
   } else {
-    output_.begin([&](const Folder& job) { work_ = WorkFolder::make(job, inputs); },
-                  print_crash_notes);
+    const auto prepare = [&](const Folder& job) {
+      work_ = WorkFolder::find(job);  // There is one if the job is resumed.
+      if (!work_) work_ = WorkFolder::make(job, inputs);
+    };
+    output_.begin(prepare, print_crash_notes);
   }
 }
 

@@ -22,7 +22,8 @@ bool in_place();
 class HostedJob {
  public:
   // Claims the current folder, and prepares the work folder. Throws as OutputFolder does.
-  HostedJob(const std::vector<std::string>& inputs, int reducers);
+  // With `resume`, it takes over the work folder of a killed job that had `resume` too.
+  HostedJob(const std::vector<std::string>& inputs, int reducers, bool resume = false);
 
   // Returns nothing if the job works in place.
   const std::optional<WorkFolder>& work() const { return work_; }

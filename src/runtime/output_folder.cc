@@ -19,6 +19,8 @@ constexpr const char* some_old = "some-old";  // The others are still in the use
 constexpr const char* all_old = "all-old";    // Any output in the user's folder is a new one.
 constexpr const char* replaced = "replaced";  // The new outputs are all in place.
 
+constexpr const char* resume_link = "resume";  // Holds the key of a job that can be continued.
+
 // Returns the outputs in order. Only names that a job could have written count: "mr-out-1.saved"
 // and "mr-out-01" are the user's.
 std::vector<std::string> outputs_in(const Folder& folder) {
@@ -53,6 +55,7 @@ void restore_old_outputs(const Folder& user, const Folder& job) {
 void remove_job(const Folder& user, const Folder& job, const std::string& name) {
   restore_old_outputs(user, job);
   if (job.has(all_old)) job.move(all_old, job, replaced);
+  if (job.read_link(resume_link)) job.remove(resume_link);  // Half a folder must not be resumed.
   user.remove_all(fmt::format("{}/{}", jobs_folder, name));
   unlinkat(user.descriptor(), jobs_folder, AT_REMOVEDIR);  // Only if it is empty.
 }
@@ -62,7 +65,7 @@ void remove_job(const Folder& user, const Folder& job, const std::string& name) 
        std::filesystem::current_path().string());
 }
 
-Folder claim_current_folder() {
+Folder claim_current_folder(const std::string& resume_key) {
   Folder user = Folder::current();
   if (access(".", W_OK) != 0) fail_to("write to", "the current folder");
   // Any other error means a file system without locks, where a job should still run.
@@ -73,10 +76,27 @@ Folder claim_current_folder() {
       if (!job || !is_unique_name(name)) continue;
       // Other hosts see the lock on a file, but not the lock on a folder.
       if (owner_of(job->open(alive_file, O_RDONLY)) == Owner::alive) refuse_second_job();
-      remove_job(user, *job, name);
+      const auto key = resume_key.empty() ? std::nullopt : job->read_link(resume_link);
+      if (!key) {
+        remove_job(user, *job, name);
+      } else if (*key != resume_key) {
+        fail(
+            "cannot resume: the killed job had other inputs or another --reducers, or an input has "
+            "changed. Give the same arguments, or remove {} to start again",
+            jobs_folder);
+      }
     }
   }
   return user;
+}
+
+// Returns the name of the dead job that claim_current_folder has kept, or else a new name.
+std::string choose_job_name(const Folder& jobs, const std::string& resume_key) {
+  for (const std::string& name : jobs.names()) {
+    const auto job = resume_key.empty() ? std::nullopt : jobs.find(name);
+    if (job && is_unique_name(name) && job->read_link(resume_link) == resume_key) return name;
+  }
+  return unique_name();
 }
 
 // An AtomicFile leaves one when its process is killed.
@@ -92,8 +112,10 @@ std::vector<std::string> partial_files_in(const Folder& folder) {
 
 }  // namespace
 
-OutputFolder::OutputFolder(const std::vector<std::string>& inputs)
-    : folder_(claim_current_folder()), inputs_(inputs) {
+OutputFolder::OutputFolder(const std::vector<std::string>& inputs, std::string resume_key)
+    : resume_key_(std::move(resume_key)),
+      folder_(claim_current_folder(resume_key_)),
+      inputs_(inputs) {
   const auto partial_files = partial_files_in(folder_);
   inputs_.refuse_outputs(folder_, outputs_in(folder_));
   inputs_.refuse_outputs(folder_, partial_files);
@@ -126,12 +148,16 @@ void OutputFolder::begin(const Step& prepare, const Step& now_and_then) {
         const std::lock_guard lock(mutex_);
         if (job_ && now_and_then) now_and_then(*job_);
       });
-  job_name_ = unique_name();
-  job_ = folder_.make(jobs_folder).make(job_name_);
+  const Folder jobs = folder_.make(jobs_folder);
+  job_name_ = choose_job_name(jobs, resume_key_);
+  job_ = jobs.make(job_name_);
+  // The workers of a killed coordinator watch the old file, so for them the job stays over.
+  if (job_->has(alive_file)) job_->remove(alive_file);
   alive_ = job_->open(alive_file, O_RDWR | O_CREAT);
   if (!alive_) fail_to("write to", jobs_folder);
   lock_for_life(alive_);
   prepare(*job_);
+  if (!resume_key_.empty()) job_->link(resume_link, resume_key_);
 }
 
 void OutputFolder::publish(const Folder& drafts, int count) {
@@ -144,6 +170,8 @@ void OutputFolder::publish(const Folder& drafts, int count) {
   }
 
   const Folder& job = job_.value();
+  // Once an output has left the work folder, the saved progress is no longer true.
+  if (!resume_key_.empty()) job.remove(resume_link);
   const auto old = outputs_in(folder_);
   const bool one_rename = count == 1 && (old.empty() || old == std::vector{output_name(0)});
   if (!one_rename) {

@@ -27,7 +27,11 @@ class OutputFolder {
  public:
   // Cleans up after jobs that died here. Throws if another job is running here, an input cannot be
   // read, or an input is an output that this job would replace.
-  explicit OutputFolder(const std::vector<std::string>& inputs);
+  //
+  // With a `resume_key`, a dead job that had the same key is kept, and `begin` takes over its
+  // private folder. It throws if a dead job had another key, so that a slip of the user's loses no
+  // work.
+  explicit OutputFolder(const std::vector<std::string>& inputs, std::string resume_key = "");
   ~OutputFolder() { end(); }
 
   // The whole of the rest, for a job with one output: lets `write` fill mr-out-0, and publishes it.
@@ -50,6 +54,7 @@ class OutputFolder {
   void require_inputs_unchanged() const { inputs_.require_unchanged(folder_); }
 
  private:
+  std::string resume_key_;
   Folder folder_;
   Inputs inputs_;
 

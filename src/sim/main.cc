@@ -20,6 +20,10 @@ namespace {
 
 int number(const char* setting) { return std::stoi(std::string(probe::setting(setting))); }
 
+bool flag(std::string_view name) {
+  return probe::setting("MRLAB_FLAGS").find(name) != std::string_view::npos;
+}
+
 void run() {
   const std::string endpoint(probe::setting("MRLAB_ENDPOINT"));
   const std::chrono::milliseconds timeout(number("MRLAB_TIMEOUT"));
@@ -27,6 +31,9 @@ void run() {
     kit::WorkerOptions options;
     options.rpc_timeout = timeout;
     options.endpoint = endpoint;
+    options.efficient = flag("--efficient");
+    options.local_folder = probe::setting("MRLAB_LOCAL_FOLDER");
+    if (!options.local_folder.empty()) options.listen = endpoint + "-" + options.local_folder;
     return mr::run_worker(options, probe::app());
   }
   kit::CoordinatorOptions options;
@@ -38,6 +45,9 @@ void run() {
   options.reducers = number("MRLAB_REDUCERS");
   options.task_timeout = timeout;
   options.endpoint = endpoint;
+  options.backup_tasks = flag("--backup-tasks");
+  options.resume = flag("--resume");
+  options.efficient = flag("--efficient");
   mr::run_coordinator(options);
 }
 

@@ -40,8 +40,8 @@ class Reached {
 // anybody listens, so only the monitor can tell a slow server from a dead one.
 class RpcClient::Connection {
  public:
-  Connection(const std::string& endpoint, std::chrono::milliseconds timeout)
-      : endpoint_(endpoint), timeout_(timeout) {
+  Connection(const std::string& endpoint, std::chrono::milliseconds timeout, Expect expect)
+      : endpoint_(endpoint), timeout_(timeout), expect_(expect) {
     socket_.set(zmq::sockopt::linger, 0);
     socket_.set(zmq::sockopt::req_relaxed, 1);    // May send again after a timeout...
     socket_.set(zmq::sockopt::req_correlate, 1);  // ...and then ignores the earlier reply.
@@ -146,6 +146,10 @@ class RpcClient::Connection {
   }
 
   void await_server() {
+    if (expect_ == Expect::already_started) {
+      if (!appears_within(timeout_)) server_ = Server::gone;
+      return;
+    }
     const auto just_before = std::chrono::system_clock::now() - 1s;
     if (appears_within(3s)) return;
     // A short job can be over before its last worker has started.
@@ -164,6 +168,7 @@ class RpcClient::Connection {
 
   Endpoint endpoint_;
   std::chrono::milliseconds timeout_;
+  Expect expect_;
   Server server_ = Server::awaited;
   int hang_ups_ = 0;
   zmq::context_t context_;
@@ -171,8 +176,8 @@ class RpcClient::Connection {
   zmq::socket_t monitor_{context_, zmq::socket_type::pair};
 };
 
-RpcClient::RpcClient(const std::string& endpoint, std::chrono::milliseconds timeout)
-    : connection_(std::make_unique<Connection>(endpoint, timeout)) {}
+RpcClient::RpcClient(const std::string& endpoint, std::chrono::milliseconds timeout, Expect expect)
+    : connection_(std::make_unique<Connection>(endpoint, timeout, expect)) {}
 
 RpcClient::~RpcClient() = default;
 

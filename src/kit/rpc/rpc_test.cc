@@ -75,6 +75,32 @@ TEST_F(Rpc, CarriesAnyBytes) {
   EXPECT_FALSE(server->serve_one(0ms));
 }
 
+TEST_F(Rpc, AKeptRequestIsAnsweredLaterAndOthersAreServedMeanwhile) {
+  server = std::make_unique<RpcServer>(endpoint, Replies::may_wait);
+  Respond<NoReply> kept;
+  server->handle_later<Unknown>([&](const Unknown&, const auto& respond) { kept = respond; });
+  server->handle<Echo>([](const Echo& echo) { return echo; });
+  RpcClient patient(endpoint, ample);
+  auto waiting = std::async(std::launch::async, [&] { return patient.call(Unknown{}); });
+  ASSERT_TRUE(server->serve_one(ample));
+
+  EXPECT_EQ(call(Echo{"meanwhile"}).reply.text, "meanwhile");
+  EXPECT_EQ(call(Mistyped{}).status, RpcStatus::error);
+  EXPECT_EQ(waiting.wait_for(0s), std::future_status::timeout);
+  kept({});
+  EXPECT_EQ(waiting.get().status, RpcStatus::ok);
+}
+
+TEST_F(Rpc, OnlyAServerWhoseRepliesMayWaitCanKeepARequest) {
+  start_server();
+  EXPECT_THROW(server->handle_later<Unknown>([](const auto&, const auto&) {}), std::runtime_error);
+}
+
+TEST_F(Rpc, AServerThatShouldHaveStartedIsGoneAfterOneTimeout) {
+  RpcClient hasty(endpoint, 20ms, Expect::already_started);
+  EXPECT_EQ(hasty.call(Echo{}).status, RpcStatus::gone);
+}
+
 TEST_F(Rpc, ReportsRemoteErrorsAndCarriesOn) {
   start_server();
   EXPECT_EQ(call(Echo{"throw"}).error, "as you wish");
