@@ -21,7 +21,19 @@ def write(file: Path, report: Report, seconds: float) -> None:
         "extra_data": report.provenance(),
         "tests": [_test(number, result) for number, result in enumerate(in_order, 1)],
     }
+    if board := _leaderboard(report):
+        results["leaderboard"] = board
     file.write_text(json.dumps(results, indent=2))
+
+
+def _leaderboard(report: Report) -> list[dict[str, object]]:
+    """Only a test that passed is ranked: a wrong job can be very quick."""
+    return [
+        {"name": f"{figure.name} ({figure.unit})", "value": value, "order": "asc"}
+        for result in report.results
+        if result.status == "passed" and not (result.scenario.hidden or result.scenario.private)
+        for figure, value in result.figures.items()
+    ]
 
 
 def _test(number: int, result: Result) -> dict[str, object]:

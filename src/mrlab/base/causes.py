@@ -93,6 +93,20 @@ class Cause(Enum):
     SPINNING = 12, "Does a worker sleep between being told to wait and asking again?"
     OUTLIVED_COORDINATOR = 12, "A call that says `gone` is not worth a retry. What happens then?"
 
+    # docs/challenges.md has these rules.
+    SLOW_JOB = 14, "While the slow worker holds the last task of a phase, what do the others do?"
+    TOO_MANY_BACKUPS = 15, "Which tasks are worth a backup? Does a task remember that it has one?"
+    WORK_FORGOTTEN = 17, "Is the task safe in a file before the reply leaves? Does it stay there?"
+    BIG_SHUFFLE = 18, "Does a map task combine its pairs, so that it writes each key only once?"
+    IDLE_CALLS = 19, "Does the coordinator keep an idle worker's request, and for how long?"
+    SLOW_START = (
+        20,
+        "When does the coordinator look at the requests that it keeps? Could it answer one whose"
+        " caller has already timed out?",
+    )
+    SHARED_MAP_OUTPUT = 21, "Is map output written only to options.local_folder, and read by RPC?"
+    MAPS_NOT_REDONE = 22, "How does the coordinator learn that a finished map's output is gone?"
+
 
 # Many bugs end in these symptoms. What the failed test was trying says more of the rule at stake.
 GENERAL_SYMPTOMS = {

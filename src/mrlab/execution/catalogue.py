@@ -1,6 +1,7 @@
 """The solutions that test the grader: right ones in solutions/variants, wrong ones in mutants.
 
-Every patch applies to a variant that never changes, so a change to the reference breaks no patch.
+A patch applies to a variant that never changes, so a change to the reference breaks no patch. Only
+the mutants of the challenges apply to their model answer.
 """
 
 import subprocess
@@ -10,7 +11,7 @@ from email.parser import HeaderParser
 from pathlib import Path
 
 from mrlab.base.errors import GraderError
-from mrlab.base.paths import MUTANTS, REFERENCE, VARIANTS
+from mrlab.base.paths import MODEL_ANSWER, MUTANTS, REFERENCE, VARIANTS
 from mrlab.execution import submission
 from mrlab.execution.submission import Submission
 
@@ -25,10 +26,15 @@ class Mutant:
     bug: str
     test: str
     cause: str
+    base: str
 
     @property
     def changes_scheduler(self) -> bool:
-        return "+++ b/scheduler." in self.path.read_text()
+        """Whether it changes a Scheduler with the skeleton's interface."""
+        return (
+            not self.base.endswith(MODEL_ANSWER.name)
+            and "+++ b/scheduler." in self.path.read_text()
+        )
 
 
 def mutants() -> list[Mutant]:
@@ -37,7 +43,7 @@ def mutants() -> list[Mutant]:
         head = HeaderParser().parsestr(path.read_text())
         if not all(head[field] for field in ("Bug", "Test", "Cause")):
             raise GraderError(f"{path} must start with lines for Bug:, Test: and Cause:")
-        found.append(Mutant(path, head["Bug"], head["Test"], head["Cause"]))
+        found.append(Mutant(path, head["Bug"], head["Test"], head["Cause"], head["Base"] or ""))
     return found
 
 

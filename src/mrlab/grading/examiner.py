@@ -26,7 +26,7 @@ from mrlab.harness.simulated import Mode
 from mrlab.harness.trace import Trace, trace_of
 from mrlab.harness.world import CannotSimulate
 from mrlab.scenarios import basics
-from mrlab.scenarios.definition import Scenario
+from mrlab.scenarios.definition import CHALLENGES, Scenario
 
 T = TypeVar("T")
 
@@ -134,6 +134,10 @@ class Examiner:
                 simulated = await search(await self.simulated(test.flavour), test, seed)
             except CannotSimulate as reason:
                 live_because = str(reason)
+        if not simulated and test.group == CHALLENGES:
+            obstacle = live_because or "ThreadSanitizer"
+            why = f"A challenge is graded only in the simulator, which cannot follow {obstacle}."
+            return Result(test, seed, "skipped", skipped_because=why, live_because=live_because)
         found = simulated
         if not simulated or (test.group == "classic" and not simulated.outcome.failure):
             kept = self._keep_in / test.name if self._keep_in else None
@@ -144,6 +148,7 @@ class Examiner:
         if simulated:
             result.schedules, result.trace_hash = simulated.schedules, simulated.trace_hash
         result.live_because, result.unrepeatable = live_because, found.unrepeatable
+        result.figures = found.figures
         result.seconds = time.monotonic() - started
         return result
 

@@ -18,7 +18,7 @@ def test_every_patch_applies_and_declares_a_real_test_and_cause():
     base = submission.load(catalogue.BASE)
     for mutant in BY_NAME.values():
         assert catalogue.load(mutant.path).files != base.files
-        assert mutant.test in [test.name for test in scenarios.ALL]
+        assert mutant.test in [test.name for test in scenarios.PUBLIC]
         assert mutant.cause in [cause.label for cause in Cause]
 
 
@@ -60,5 +60,5 @@ def test_one_cause_is_explained_once_and_repeat_lists_the_seeds(grade):
 def test_the_manual_lists_every_test_and_cause():
     page = (ROOT / "docs" / "grader.md").read_text()
     rows = re.findall(r"^\| `([\w-]+)` \| ([\d, ]+) \| (\d+) \|", page, re.MULTILINE)
-    assert rows == [(t.name, ", ".join(map(str, t.rules)), str(t.points)) for t in scenarios.ALL]
+    assert rows == [(t.name, ", ".join(map(str, t.rules)), str(t.points)) for t in scenarios.PUBLIC]
     assert [cause.label for cause in Cause if f"`{cause.label}`" not in page] == []

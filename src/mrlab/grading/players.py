@@ -7,7 +7,7 @@ import shutil
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -19,6 +19,7 @@ from mrlab.execution import limits
 from mrlab.execution.build import Programs
 from mrlab.execution.launcher import Launcher
 from mrlab.execution.sandbox import Sandbox
+from mrlab.harness.figures import Figures
 from mrlab.harness.history import History
 from mrlab.harness.job import Job
 from mrlab.harness.limits import MOST_MEMORY
@@ -62,6 +63,7 @@ class Outcome:
     world: World
     failure: Failure | None
     unrepeatable: str = ""  # A live failure that did not come again.
+    figures: Figures = field(default_factory=dict)
 
 
 class Player(ABC):
@@ -126,8 +128,8 @@ class Player(ABC):
                 if failure.cause is not Cause.LIMIT:
                     _check_disk(world.folder)
                     _copy_folder(world.folder, keep_in)
-                return Outcome(schedule, job.history, world, failure)
-        return Outcome(schedule, job.history, world, None)
+                return Outcome(schedule, job.history, world, failure, figures=job.figures)
+        return Outcome(schedule, job.history, world, None, figures=job.figures)
 
 
 class SimulatedPlayer(Player):

@@ -9,6 +9,7 @@ from mrlab.base.text import printable
 from mrlab.base.version import kit_version
 from mrlab.execution.submission import Submission
 from mrlab.grading import rubric
+from mrlab.harness.figures import Figures
 from mrlab.harness.trace import Trace
 from mrlab.scenarios.definition import Scenario
 
@@ -33,6 +34,7 @@ class Result:
     suspect: str = "coordinator"  # The process to look at first, for --gdb.
     live_because: str = ""  # What the submission does that cannot be simulated.
     unrepeatable: str = ""  # A live failure that did not come again, and so does not count.
+    figures: Figures = field(default_factory=dict)
 
     @property
     def score(self) -> int:
@@ -53,6 +55,7 @@ class Result:
     def explanation(self) -> str:
         """All that there is to say, as plain text."""
         parts = [self.scenario.summary, self.skipped_because]
+        parts += [figure.shown(value) for figure, value in self.figures.items()]
         if self.failure:
             rule = f"Rule {self.rule}. " if self.rule else ""
             story = self.trace.told() if self.rule else []
@@ -89,6 +92,11 @@ class Result:
         }
         notes = {"live_because": self.live_because, "unrepeatable": self.unrepeatable}
         entry |= {name: text for name, text in notes.items() if text}
+        if self.figures:
+            entry["figures"] = [
+                {"name": f.name, "value": value, "unit": f.unit, "bound": f.bound, "model": f.model}
+                for f, value in self.figures.items()
+            ]
         if self.failure:
             parts = (self.failure.seen, self.failure.excerpt, self.question)
             entry["cause"] = self.failure.cause.label

@@ -11,6 +11,7 @@ from mrlab.base.digests import digest
 from mrlab.base.errors import GraderError
 from mrlab.base.paths import ROOT
 from mrlab.base.text import read_text, suggest
+from mrlab.scenarios import challenges
 from mrlab.scenarios.definition import Scenario
 
 DEFAULT = ROOT / "rubric.toml"
@@ -74,8 +75,11 @@ def visible(rubric: Rubric) -> Rubric:
 
 
 def choose(rubric: Rubric, names: Sequence[str]) -> Rubric:
-    named = {test.name for test in scenarios.select(names)}
-    if chosen := [test for test in rubric if test.name in named]:
+    """A challenge that is named is run even if the rubric does not have it."""
+    named, on = scenarios.select(names), {test.name for test in rubric}
+    extra = [test for test in named if test in challenges.ALL and test.name not in on]
+    wanted = {test.name for test in named} if names else on
+    if chosen := [test for test in rubric if test.name in wanted] + extra:
         return chosen
     raise GraderError(f"the rubric has turned off {' and '.join(names)}")
 
@@ -100,13 +104,14 @@ def _apply(settings: dict[str, object]) -> Rubric:
     if version == 1:
         off |= {test.name for test in scenarios.ALL if _is_new(test)}
     in_preset = {test.name for test in scenarios.select(PRESETS[preset])}
+    in_preset |= {test.name for test in challenges.ALL if {test.name, test.group} & points.keys()}
     rubric = [
         replace(
             test,
             points=points.get(test.name, points.get(test.group, test.points)),
             hidden=test.name in hidden,
         )
-        for test in scenarios.with_private()
+        for test in scenarios.with_challenges()
         if (test.name in in_preset or test.private) and test.name not in off
     ]
     for name, amount in points.items():

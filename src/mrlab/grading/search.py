@@ -10,6 +10,7 @@ from pathlib import Path
 from random import Random
 
 from mrlab.grading.players import Outcome, Player
+from mrlab.harness.figures import Figures, keep_worst
 from mrlab.harness.schedule import Schedule
 from mrlab.harness.simulated import SimulatedWorld
 from mrlab.scenarios import basics
@@ -27,7 +28,8 @@ class Finding:
     outcome: Outcome  # The first that failed, or else the very first.
     schedules: int  # Up to that failure.
     trace_hash: str
-    unrepeatable: str = ""
+    unrepeatable: str
+    figures: Figures  # The worst of each, over all the schedules.
 
 
 async def search(player: Player, test: Scenario, seed: int, keep_in: Path | None = None) -> Finding:
@@ -37,21 +39,23 @@ async def search(player: Player, test: Scenario, seed: int, keep_in: Path | None
     ]
     most = MOST_SIMULATED if player.simulated else MOST_LIVE
     first, count, unrepeatable, digest = None, 0, "", hashlib.sha256()
+    figures: Figures = {}
     while level:
         next_level = []
         for outcome in await _play_until_failure(player, test, level, keep_in):
             first, count = first or outcome, count + 1
             unrepeatable = unrepeatable or outcome.unrepeatable
+            keep_worst(figures, outcome.figures)
             if isinstance(outcome.world, SimulatedWorld):
                 digest.update(outcome.world.trace_hash)
             if outcome.failure:
-                return Finding(outcome, count, digest.hexdigest()[:16], unrepeatable)
+                return Finding(outcome, count, digest.hexdigest()[:16], unrepeatable, figures)
             plans = test.planner(outcome.schedule.faults, outcome.history) if test.planner else ()
             next_level += [replace(outcome.schedule, faults=faults) for faults in plans]
         chosen = Random(seed).sample(range(len(next_level)), min(most, len(next_level)))
         level = [next_level[at] for at in sorted(chosen)]
     assert first
-    return Finding(first, count, digest.hexdigest()[:16], unrepeatable)
+    return Finding(first, count, digest.hexdigest()[:16], unrepeatable, figures)
 
 
 async def _play_until_failure(

@@ -12,6 +12,7 @@ from mrlab.base.causes import Cause, Failure
 from mrlab.harness import messages, workloads
 from mrlab.harness.actors import Actor, Phase, Task, Worker
 from mrlab.harness.events import Event
+from mrlab.harness.figures import Figure, Figures, keep_worst
 from mrlab.harness.output import PREFIX, Output
 from mrlab.harness.rules import exits, files
 from mrlab.harness.rules.terms import Terms
@@ -41,6 +42,10 @@ class Message:
 Carrier = Callable[[Worker, Message], None]
 
 
+def local_folder(worker: int) -> str:
+    return f"local-{worker + 1}"
+
+
 class Job(Stage):
     """Starts a submission's processes in a folder of their own, and judges them as they run.
 
@@ -62,6 +67,9 @@ class Job(Stage):
         # A scenario sets these to lose, delay or repeat messages.
         self.carry_request: Carrier | None = None
         self.carry_reply: Carrier | None = None
+        self.flags: list[str] = []  # For every process, such as "--resume".
+        self.local_folders = False  # Whether each worker gets a folder and an endpoint of its own.
+        self.figures: Figures = {}
         self._placements = placements or {}
         self._traps: list[Trap] = []
         self._held_at_calls: list[Held] = []
@@ -143,7 +151,10 @@ class Job(Stage):
         return self.workers[first:]
 
     def _start(self, called: str, role: Role) -> None:
-        self.world.start(role)
+        if self.local_folders and not role.files:
+            role = replace(role, local_folder=local_folder(len(self.workers)))
+            self.world.write(f"{role.local_folder}/.keep", b"")
+        self.world.start(replace(role, flags=self.flags) if self.flags else role)
         number = len(self.history.actors)
         self._add(Event(self.world.now, "start", number=number, name=called.encode()))
         for trap in self._traps:
@@ -224,6 +235,13 @@ class Job(Stage):
     def check_output(self) -> None:
         if failure := files.check_result(self.history):
             raise failure
+
+    def measure(self, figure: Figure, value: float, context: str = "") -> None:
+        """Puts a figure in the results, and fails the test if it is over its bound."""
+        value = round(max(value, 0), 1)
+        keep_worst(self.figures, {figure: value})
+        if value > figure.bound:
+            raise Failure(figure.cause, f"{figure.shown(value)}. {context}".strip())
 
     # What happens to each event.
 

@@ -152,6 +152,9 @@ class SimulatedWorld(World):
             f"MRLAB_FILES={''.join(f'{os.fsencode(name).hex()},' for name in role.files)}\0"
             f"MRLAB_APP={self.simulator.apps[role.app] if role.app else ''}\0"
         )
+        if role.flags or role.local_folder:
+            settings += f"MRLAB_FLAGS={' '.join(role.flags)}\0"
+            settings += f"MRLAB_LOCAL_FOLDER={role.local_folder}\0"
         if self._started in self.debug_at:
             settings += f"MRLAB_DEBUG_AT={round(self.debug_at[self._started] * 1e9)}\0"
         self._started += 1

@@ -26,6 +26,9 @@ class Role:
     reducers: int
     files: Sequence[str] = ()
     app: Path | None = None  # Or else the probe's own pairs app.
+    # Those of docs/challenges.md. Only the simulator passes them on.
+    flags: Sequence[str] = ()
+    local_folder: str = ""
 
 
 class CannotSimulate(Exception):

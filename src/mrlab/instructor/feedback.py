@@ -17,7 +17,7 @@ from mrlab.instructor.tables import written
 
 DATA = re.compile(r'(?<=<script type="application/json" id="data">).*?(?=</script>)', re.DOTALL)
 WAY_BACK = re.compile(r'<a id="back".*?</a>')
-PUBLIC = {test.name: test for test in scenarios.ALL}
+PUBLIC = {test.name: test for test in scenarios.PUBLIC}
 
 
 def letter(grade: Grade, course: str) -> str:

@@ -56,7 +56,7 @@ def _cells(grade: Grade) -> dict[str, str]:
 
 def _test_names(everyone: list[Record]) -> list[str]:
     found = dict.fromkeys(test["name"] for record in everyone for test in record.get("tests", []))
-    known = [test.name for test in scenarios.with_private() if test.name in found]
+    known = [test.name for test in scenarios.with_challenges() if test.name in found]
     return list(dict.fromkeys([*known, *found]))
 
 

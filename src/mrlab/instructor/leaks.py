@@ -46,7 +46,7 @@ def check(folder: Path, root: Path) -> None:
 
 def _signs_of_private_tests() -> dict[re.Pattern[str], str]:
     """Their names and their sentences. A name that is one ordinary word tells nobody anything."""
-    public = {text for test in scenarios.ALL for text in (test.summary, test.question)}
+    public = {text for test in scenarios.PUBLIC for text in (test.summary, test.question)}
     signs: dict[re.Pattern[str], str] = {}
     for test in (test for test in scenarios.with_private() if test.private):
         patterns = [r"(?<![\w-])" + test.name.replace("-", "[-_]") + r"(?![\w-])"]

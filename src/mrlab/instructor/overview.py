@@ -56,7 +56,7 @@ def _page(out: Path, sheet: Sheet, results: list[Record]) -> str:
     heading = f"{len(shares)} of {len(sheet.grades)} students have a grade."
     if shares:
         heading += f" The median is {statistics.median(shares):.0f}%."
-    summaries = {test.name: test.summary for test in scenarios.with_private()}
+    summaries = {test.name: test.summary for test in scenarios.with_challenges()}
     # Work that does not build or is not finished fails every test, and says nothing about any.
     ran = [r for r in results if not set(_causes(r)) & {"refused", "compile-error", "stub"}]
     failed = Counter(t["name"] for r in ran for t in r["tests"] if t["status"] == "failed")
@@ -77,7 +77,32 @@ def _page(out: Path, sheet: Sheet, results: list[Record]) -> str:
         ran=plural(len(ran), "submission"),
         tests=_bars(tests, len(ran)),
         causes=_bars([(c, _explain(c, results), n) for c, n in causes.most_common()], len(results)),
+        figures=_figures(sheet.grades),
         students="\n".join(_row(out, grade) for grade in sorted(sheet.grades, key=_place)),
+    )
+
+
+def _figures(all_grades: Iterable[Grade]) -> str:
+    """A table for each figure of the challenges, with the best students that passed its test."""
+    ranks: defaultdict[str, list[tuple[float, str]]] = defaultdict(list)
+    for grade in all_grades:
+        for test in grade.record.get("tests", []):
+            for figure in test.get("figures", []) if test["status"] == "passed" else ():
+                title = (
+                    f"<h2>{escape(figure['name'])} ({escape(figure['unit'])})</h2><small>At most"
+                )
+                title += (
+                    f" {figure['bound']:,g}. The model answer has {figure['model']:,g}.</small>"
+                )
+                ranks[title].append((figure["value"], grade.person.name))
+    return "".join(
+        f"<section>{title}<table>"
+        + "".join(
+            f'<tr><th>{escape(name)}<td class="n">{value:,g}'
+            for value, name in sorted(rows)[:MOST_BARS]
+        )
+        + "</table></section>"
+        for title, rows in ranks.items()
     )
 
 

@@ -83,3 +83,21 @@ def test_a_report_has_its_students_name_its_new_points_and_a_way_back(
     assert "5 of 5 points" in find("#name").text
     find("#back").click()
     assert find("h1").text == "The class's results"
+
+
+def test_the_figures_of_those_who_passed_are_ranked(room):
+    for name, mark in [("ada", "1"), ("bo", "2"), ("cy", "fails stragglers")]:
+        room.send(f"sent/{name}.zip", mark)
+    room.write("points.toml", 'preset = "mit"\n[points]\nstragglers = 5\n')
+    room.grade("--rubric", "points.toml")
+    out = room.folder / "out"
+    assert "Job time" not in (out / "index.html").read_text()
+    for name, value in [("ada", 7.5), ("bo", 6), ("cy", 1)]:
+        record = records.find(out, name)
+        figure = {"name": "Job time", "value": value, "unit": "s", "bound": 8, "model": 5.6}
+        record["tests"][-1]["figures"] = [figure]
+        records.save(out / records.folder_of(name) / "result.json", record)
+    overview.write(out)
+    table = (out / "index.html").read_text().partition("Job time (s)")[2].partition("</table>")[0]
+    assert "At most 8. The model answer has 5.6." in table
+    assert table.endswith('<table><tr><th>bo<td class="n">6<tr><th>ada<td class="n">7.5')

@@ -69,6 +69,8 @@ class Narrator:
                 say(f"{title} SKIPPED   {result.skipped_because}", "yellow")
             elif not self._quiet:
                 say(f"{title} PASS", "green")
+                for figure, value in result.figures.items():
+                    say(figure.shown(value), indent=4)
             return
         if self._slip_shown:
             return  # They may all follow from that slip. The summary names them.

@@ -7,6 +7,7 @@ from mrlab.base.errors import GraderError
 from mrlab.base.paths import PRIVATE_TESTS
 from mrlab.base.text import suggest
 from mrlab.scenarios import (
+    challenges,
     classic,
     conduct,
     crashes,
@@ -28,17 +29,23 @@ MODULES = (
 ALL = [
     value for module in MODULES for value in vars(module).values() if isinstance(value, Scenario)
 ]
+PUBLIC = [*ALL, *challenges.ALL]
 
 
 @functools.cache
 def with_private() -> list[Scenario]:
     """The kit's tests, and after them the instructor's own."""
-    return [*ALL, *private.find(PRIVATE_TESTS, ALL)]
+    return [*ALL, *private.find(PRIVATE_TESTS, PUBLIC)]
+
+
+def with_challenges() -> list[Scenario]:
+    """Every test that there is."""
+    return [*PUBLIC, *with_private()[len(ALL) :]]
 
 
 def select(names: Sequence[str]) -> list[Scenario]:
-    """Returns the tests that have these names or are in these groups. No names means all."""
-    tests = with_private()
+    """Returns the tests that have these names or groups. No names: all but the challenges."""
+    tests = with_challenges() if names else with_private()
     known = {name for test in tests for name in (test.name, test.group)}
     for name in names:
         if name not in known:

@@ -1,12 +1,14 @@
 """A test of the grader is a scenario: a short story told to a Job, and a few facts about it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mrlab.harness.history import History
 from mrlab.harness.job import Job
 from mrlab.harness.schedule import Fault
 from mrlab.harness.stage import Story
+
+CHALLENGES = "challenges"  # The group. Its tests run only in the simulator.
 
 Faults = tuple[Fault, ...]
 Teller = Callable[[Job], Story]
@@ -52,3 +54,10 @@ def scenario(
         )
 
     return describe
+
+
+def challenge(
+    rules: Sequence[int], points: int = 10, orders: int = 3, planner: Planner | None = None
+) -> Callable[[Teller], Scenario]:
+    describe = scenario(CHALLENGES, rules, points, orders=orders)
+    return lambda story: replace(describe(story), planner=planner)

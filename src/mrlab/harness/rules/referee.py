@@ -32,6 +32,10 @@ class Referee:
     def judge(self, event: Event) -> None:
         """Call it once the history has the event."""
         history, terms, kind = self._history, self._terms, event.kind
+        for check in terms.checks:
+            if broken := check(event):
+                broken.event = len(history.events) - 1
+                raise broken
         if kind in ("map", "reduce"):
             failure = attempts.check(history, terms, event)
         elif kind == "output":

@@ -1,7 +1,10 @@
 """What a test holds a job to."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+
+from mrlab.base.causes import Failure
+from mrlab.harness.events import Event
 
 GRACE = 5.5  # The 5 s of rules 4, 5, 6 and 12, and a little for us to see that they were kept.
 
@@ -21,3 +24,5 @@ class Terms:
     forbid_leaving: bool = False  # A worker that leaves early fails the test even without rule 6.
     may_fail: bool = False  # The job need not finish. It must only not seem to succeed.
     slack: float = 0  # Added to every deadline where time is real.
+    # The test's own rules. Each is shown every event.
+    checks: list[Callable[[Event], Failure | None]] = field(default_factory=list)

@@ -10,12 +10,14 @@ from pathlib import Path
 
 from mrlab import scenarios
 from mrlab.base.errors import GraderError
+from mrlab.base.paths import MODEL_ANSWER, SECOND_ANSWER
 from mrlab.execution import catalogue
 from mrlab.execution.catalogue import Mutant
 from mrlab.grading.grader import Grader, open_grader
 from mrlab.grading.results import Result
 from mrlab.report.console import say
-from mrlab.scenarios.definition import Scenario
+from mrlab.scenarios import challenges
+from mrlab.scenarios.definition import CHALLENGES, Scenario
 from mrlab.student import options, stages
 
 SUITES_AT_ONCE = 2
@@ -55,13 +57,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _entries(only: list[str], quick: bool) -> list[Entry]:
     entries = [Entry(path, scenarios.with_private()) for path in catalogue.right_solutions()]
+    # In a quick audit, these two are graded only on the challenges.
+    base_lab = [] if quick else scenarios.with_private()
+    entries += [Entry(path, [*base_lab, *challenges.ALL]) for path in (MODEL_ANSWER, SECOND_ANSWER)]
     for mutant in catalogue.mutants():
         own = scenarios.select([mutant.test])
         # The sanitizers cost two more builds, so only the mutants that are meant for them get them.
         tests = [
             t for t in scenarios.with_private() if t in own or (t.flavour == "plain" and not quick)
         ]
-        entries.append(Entry(mutant.path, tests, mutant))
+        entries.append(Entry(mutant.path, own if own[0].group == CHALLENGES else tests, mutant))
     chosen = [
         e for e in entries if any(text in "/".join(e.path.parts[-2:]) for text in only or [""])
     ]
@@ -84,6 +89,9 @@ async def run(arguments: argparse.Namespace) -> int:
     with open_grader(arguments.isolation) as grader:
         grader.keep_in = None
         await grader.sanitizers.require(test.flavour for entry in entries for test in entry.tests)
+        if any(test.group == CHALLENGES for entry in entries for test in entry.tests):
+            # Once, and first. Each of its mutants then compiles only the file that it changes.
+            await grader.builder.program(catalogue.load(MODEL_ANSWER), "simulated")
         suites = asyncio.Semaphore(SUITES_AT_ONCE)
         singles = asyncio.Semaphore(3)
 
@@ -135,7 +143,7 @@ async def _explore(grader: Grader, mutants: Sequence[Mutant]) -> int:
 
 def _print_heading(seed: int) -> None:
     say(f"*** Grading from --seed {seed}.   . passed   x failed   X its own test failed", "bold")
-    for column, test in enumerate(scenarios.with_private()):
+    for column, test in enumerate(scenarios.with_challenges()):
         say(f"{'':32} {'|' * column}{test.name}", "dim")
 
 
@@ -145,4 +153,4 @@ def _row(entry: Entry, results: Sequence[Result]) -> str:
     }
     if entry.mutant:
         marks[entry.mutant.test] = marks[entry.mutant.test].upper()
-    return "".join(marks.get(test.name, " ") for test in scenarios.with_private())
+    return "".join(marks.get(test.name, " ") for test in scenarios.with_challenges())

@@ -34,7 +34,7 @@ async def run(arguments: argparse.Namespace) -> int:
         if (folder / "submission.zip").exists():
             work = submission.load(folder / "submission.zip")
             entries.append(Entry(folder.name, "student", work, stored.facts[name].handed_in))
-    for path in [*catalogue.right_solutions(), *SOLUTIONS.glob("challenges")]:
+    for path in [*catalogue.right_solutions(), *SOLUTIONS.glob("challenges*")]:
         entries.append(Entry(OURS + path.stem, "published solution", catalogue.load(path)))
     entries = [entry for entry in entries if entry.work.files]
     base = Entry(f"{OURS}skeleton", "template", students_copy.skeleton())
