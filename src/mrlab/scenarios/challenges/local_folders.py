@@ -47,10 +47,11 @@ async def no_shared_disk(job: Job) -> None:
             await _lose_every_map_again_and_again(job)
     except Failure as failure:
         if failure.cause in STALLS and (lost := _lost_maps(job)):
-            seen = f"The output of {some(lost)} died with its worker, and is not made again."
-            raise Failure(
-                Cause.MAPS_NOT_REDONE, f"{seen} {failure.seen}", failure.excerpt
-            ) from None
+            seen = f"A worker has died with the output of {some(lost)}. Nobody makes it again."
+            seen += f" {failure.seen}" if failure.cause is Cause.GAVE_UP else ""
+            raise Failure(Cause.MAPS_NOT_REDONE, seen, failure.excerpt) from None
+        if failure.cause is Cause.NEVER_DONE and any(worker.killed for worker in job.workers):
+            failure.question = "When a map is run again, do the reduce tasks learn its new place?"
         raise
 
 
