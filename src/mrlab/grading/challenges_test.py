@@ -72,3 +72,10 @@ def test_the_reference_passes_none(grade):
     run = grade("--solution", "challenges", "--seed", "1")
     causes = [run.tests[test.name]["cause"] for test in scenarios.select(["challenges"])]
     assert causes == ["slow-job", "work-forgotten", "idle-calls", "shared-map-output"]
+
+
+@pytest.mark.slow
+def test_a_report_that_reaches_only_the_new_coordinator_was_not_acknowledged(grade):
+    run = grade("--submission", MODEL_ANSWER, "--replay", "coordinator-dies.1001.1.1k26")
+    assert "worker 2 repeats the map of in-2.txt" in run.stdout
+    assert run.returncode == 0, run.stdout

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import takewhile
+from math import inf
 
 from mrlab.base.causes import Cause, Failure
 from mrlab.base.text import sentence
@@ -78,7 +80,7 @@ def _not_redone(job: Job, event: Event) -> Failure | None:
     if attempt is None or attempt.worker.number < job.coordinator.number:
         return None
     for earlier in job.tasks.attempts[attempt.task]:
-        if earlier.worker.number < job.coordinator.number and _acknowledged(earlier):
+        if _acknowledged(job, earlier):
             return Failure(
                 Cause.WORK_FORGOTTEN,
                 f"{sentence(attempt.worker.name)} repeats {attempt.task}. Before it died, an"
@@ -87,15 +89,22 @@ def _not_redone(job: Job, event: Event) -> Failure | None:
     return None
 
 
-def _acknowledged(attempt: Attempt) -> bool:
-    """Whether the worker got a reply after it had committed the task and called."""
-    worker = attempt.worker
+def _acknowledged(job: Job, attempt: Attempt) -> bool:
+    """Whether a coordinator before the present one replied to the report of this attempt.
+
+    A report that was on its way can reach the new coordinator, which may have given the task out
+    by then. So only the events before its start count.
+    """
     if attempt.reported_at is None:
         return False
-    if attempt is not worker.latest:
-        return True
-    # A call that comes before a rename is only a heartbeat.
-    renames = [step.seconds for step in worker.steps if step.kind == "rename"]
-    calls = [step.seconds for step in worker.steps if step.kind == "call"]
-    reports = [time for time in calls if time >= max([attempt.reported_at, *renames])]
-    return bool(reports) and worker.answered_at > reports[0]
+    worker, born = attempt.worker, ("start", job.coordinator.number)
+    before = takewhile(lambda event: (event.kind, event.number) != born, job.history.events)
+    replies = [e.seconds for e in before if e.kind == "reply" and e.process == worker.number]
+    # A call that comes before the task's last rename is only a heartbeat.
+    end = min(
+        (a.started_at for a in worker.attempts if a.started_at > attempt.started_at), default=inf
+    )
+    renames = [s.seconds for s in worker.steps if s.kind == "rename" and s.seconds < end]
+    committed = max([attempt.reported_at, *renames])
+    reports = [s.seconds for s in worker.steps if s.kind == "call" and s.seconds >= committed]
+    return max(replies, default=0) > min(reports, default=inf)
