@@ -86,6 +86,7 @@ Folder claim_current_folder(const std::string& resume_key) {
             jobs_folder);
       }
     }
+    unlinkat(user.descriptor(), jobs_folder, AT_REMOVEDIR);  // A kill may have left it empty.
   }
   return user;
 }

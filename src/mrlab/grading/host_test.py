@@ -66,7 +66,7 @@ def test_submit_shows_what_the_sandbox_forbids(mrlab, reference_with):
     source = "#include <sys/socket.h>\n#include <cstdlib>\n"
     source += "int x = socket(AF_INET, SOCK_STREAM, 0) < 0 ? (exit(1), 0) : 0;"
     run = mrlab("submit", "--folder", reference_with(source))
-    assert "builds, but fails the first test" in run.stdout
+    assert "submission.zip scores 0 of" in run.stdout
 
 
 @pytest.mark.parametrize(

@@ -78,3 +78,10 @@ def test_scores_rank_work_as_a_teacher_would(grade):
     assert 0.6 <= share("another-hash") < 1
     assert 0.85 <= exit_bug < 1
     assert share("intermediates-in-place") < exit_bug
+
+
+def test_a_worker_that_joins_after_the_job_may_wait_for_the_next(grade):
+    code = "explore.50685009.93.1k4.2t25.3n5.3e9.4j10"
+    run = grade("--solution", "--replay", code)
+    assert "worker 5" in run.stdout.partition("the coordinator exits")[2]
+    assert run.returncode == 0

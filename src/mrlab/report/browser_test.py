@@ -202,6 +202,8 @@ def test_the_demo_has_labels_and_the_repeat_at_every_zoom(browser, find, texts, 
     browser.get(demo)
     find("#all-calls").click()
     find("#to-scale").click()
+    # In one script, since the chart may be drawn again between two commands.
+    width_of_repeat = 'return document.querySelector("#drawing .repeat").getBBox().width'
     overlaps = """
         const boxes = [...document.querySelectorAll("#drawing text")].map((text) => text.getBBox());
         return boxes.some((a) => boxes.some((b) =>
@@ -209,7 +211,7 @@ def test_the_demo_has_labels_and_the_repeat_at_every_zoom(browser, find, texts, 
     """
     for _ in range(7):
         assert "(attempt 2)" in " ".join(texts("#drawing .again"))
-        assert find("#drawing .repeat").is_displayed()
+        assert browser.execute_script(width_of_repeat) > 0
         assert not browser.execute_script(overlaps)
         find("#events").send_keys("++")
     # Nothing happens near the start of the coordinator, and still the chart is not empty.

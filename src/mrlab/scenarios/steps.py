@@ -23,7 +23,9 @@ async def run_undisturbed(job: Job, workload: Workload, workers: int = 3) -> Non
 async def answered(job: Job, worker: Worker, at_most: float = 1) -> None:
     """Waits for the next reply to this worker, but not long: a coordinator may defer it."""
     before = worker.replies
-    await job.until(lambda: worker.requests or not worker.alive, stops=["request"])
+    await job.until(
+        lambda: worker.requests or not (worker.alive and job.coordinator.alive), stops=["request"]
+    )
     await job.until(lambda: worker.replies > before or not worker.free, at_most, stops=["reply"])
 
 
