@@ -26,7 +26,7 @@ EXPECTED_TO_FAIL = re.compile(r"^(.*?) +# fails.*$", re.MULTILINE)
 
 def run_in(lab, script):
     script = EXPECTED_TO_FAIL.sub(r"if \1; then exit 99; fi", script)
-    script = script.replace("--explore 60", "--explore 1").replace(
+    script = script.replace("--explore 60", "--explore 1 --seed 1").replace(
         "-text big", "-text big --megabytes 1"
     )
     log = lab.parent / "log"

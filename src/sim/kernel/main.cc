@@ -17,10 +17,12 @@ namespace {
 
 void serve(int grader, char** program) {
   fcntl(grader, F_SETFD, FD_CLOEXEC);
+  const sim::Folder folder;  // Valgrind needs $TMPDIR as it starts.
   sim::Zygote zygote(program);
   prctl(PR_SET_DUMPABLE, 0);  // Or a process could reach our descriptors through /proc.
   std::signal(SIGPIPE, SIG_IGN);
   sim::start_watchdog();
+  zygote.ask({sim::Kind::reap, getpid()});  // This reaps nobody, but waits until it has started.
 
   std::optional<sim::Run> run;
   const auto read_commands = [&](char* bytes, std::size_t size) {

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from mrlab import scenarios
 from mrlab.base.errors import GraderError
-from mrlab.base.paths import MODEL_ANSWER, SECOND_ANSWER
+from mrlab.base.paths import MODEL_ANSWER, REFERENCE, SECOND_ANSWER
 from mrlab.execution import catalogue
 from mrlab.execution.catalogue import Mutant
 from mrlab.grading.grader import Grader, open_grader
@@ -47,7 +47,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "only", nargs="*", metavar="TEXT", help="only solutions whose path has this"
     )
-    parser.add_argument("--quick", action="store_true", help="give each mutant only its own test")
+    quick = "give each mutant only its own test, and the variants no sanitizers"
+    parser.add_argument("--quick", action="store_true", help=quick)
     options.add_isolation(parser, default="none")
     options.add_seed(parser, "the inputs and the faults")
     parser.add_argument(
@@ -56,7 +57,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _entries(only: list[str], quick: bool) -> list[Entry]:
-    entries = [Entry(path, scenarios.with_private()) for path in catalogue.right_solutions()]
+    entries = []
+    for path in catalogue.right_solutions():
+        plain_only = quick and path != REFERENCE
+        tests = [t for t in scenarios.with_private() if t.flavour == "plain" or not plain_only]
+        entries.append(Entry(path, tests))
     # In a quick audit, these two are graded only on the challenges.
     base_lab = [] if quick else scenarios.with_private()
     entries += [Entry(path, [*base_lab, *challenges.ALL]) for path in (MODEL_ANSWER, SECOND_ANSWER)]
