@@ -13,22 +13,15 @@ from mrlab.base.paths import ROOT, STUDENT
 from mrlab.execution import submission
 
 
-@pytest.mark.parametrize(
-    "names",
-    [
-        pytest.param([test.name for test in scenarios.ALL if test.flavour == "plain"], id="plain"),
-        pytest.param([], id="with the sanitizers", marks=pytest.mark.slow),
-    ],
-)
-def test_the_reference_passes(grade, names):
+def test_the_reference_passes(grade):
+    """`make demo` and the audit add the sanitizers."""
+    names = [test.name for test in scenarios.ALL if test.flavour == "plain"]
     run = grade("--solution", "--seed", "7", *names)
     assert run.returncode == 0, run.stdout
     assert run.stdout.splitlines()[-1] == "*** PASSED ALL TESTS"
     assert run.report["seed"] == 7
     assert run.report["score"] == run.report["max_score"] > 0
-    # Only a sanitizer that this host cannot run may be skipped, and it then has no points.
-    assert all(test["status"] == "passed" or not test["max_score"] for test in run.tests.values())
-    assert len(run.tests) == len(names or scenarios.ALL)
+    assert [test["status"] for test in run.tests.values()] == ["passed"] * len(names)
 
 
 @pytest.mark.skipif(

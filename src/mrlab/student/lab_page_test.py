@@ -89,6 +89,7 @@ def test_the_handouts_commands_and_samples(tmp_path):
         lab,
         ignore=shutil.ignore_patterns("build", "solutions", ".git", "compile_commands.json"),
     )
+    (lab / "rubric.toml").write_text('off = ["sanitizers"]\n')  # Their builds take a minute.
     blocks = list(re.finditer(r"^```(sh|cpp)\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL))
     assert len(blocks) >= 8
     solved = False
