@@ -55,7 +55,7 @@ class Actor:
     status: int | None = None  # Once it has ended. Below 0, it is the signal that ended it.
     ended_at: float | None = None
     killed: bool = False
-    held: bool = False
+    holds: int = 0  # Each of its threads may be held.
     doomed: bool = False  # It is to die in its next write.
     excused: bool = False  # However it ends, that is not judged.
     steps: list[Event] = field(default_factory=list)
@@ -75,6 +75,10 @@ class Actor:
     @property
     def alive(self) -> bool:
         return not self.killed and self.status is None
+
+    @property
+    def held(self) -> bool:
+        return self.holds > 0
 
     @property
     def free(self) -> bool:

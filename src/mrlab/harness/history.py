@@ -98,7 +98,7 @@ class History:
 
     def _other(self, actor: Actor, event: Event) -> None:
         if event.kind == "exit":
-            actor.status, actor.ended_at, actor.held = event.number, event.seconds, False
+            actor.status, actor.ended_at, actor.holds = event.number, event.seconds, 0
         elif event.kind == "dial":
             actor.dialled = True
         elif event.kind == "withhold":
@@ -110,8 +110,10 @@ class History:
 
 
 def _suffer(actor: Actor, fault: str) -> None:
-    if fault != "note":
-        actor.held = fault == "hold"
+    if fault == "kill":
+        actor.holds = 0
+    elif fault != "note":
+        actor.holds = max(0, actor.holds + (1 if fault == "hold" else -1))
     actor.killed |= fault == "kill"
     actor.doomed |= fault == "doom"
     actor.excused |= fault in ("doom", "fail")

@@ -121,3 +121,9 @@ def test_a_stall_blames_the_process_that_stays_and_shows_last_words():
         story.wait(6)
     assert (raised.value.process, raised.value.event) == (COORDINATOR, None)
     assert raised.value.excerpt.endswith("worker 1: cannot commit")
+
+
+def test_a_worker_is_held_until_each_of_its_threads_goes_on():
+    story = Story().add("hold", ONE).add("hold", ONE).add("release", ONE)
+    assert story.history.actors[ONE].held
+    assert story.add("release", ONE).history.actors[ONE].free
