@@ -5,7 +5,7 @@ import re
 import pytest
 
 from mrlab import scenarios
-from mrlab.base.paths import MUTANTS
+from mrlab.base.paths import MUTANTS, VARIANTS
 
 PLAIN = [test.name for test in scenarios.ALL if test.flavour == "plain"]
 
@@ -84,4 +84,12 @@ def test_a_worker_that_joins_after_the_job_may_wait_for_the_next(grade):
     code = "explore.50685009.93.1k4.2t25.3n5.3e9.4j10"
     run = grade("--solution", "--replay", code)
     assert "worker 5" in run.stdout.partition("the coordinator exits")[2]
+    assert run.returncode == 0
+
+
+@pytest.mark.slow
+def test_a_write_that_fails_after_the_output_is_whole_may_stop_the_job(grade):
+    design = "--submission", VARIANTS / "slow-and-plain"
+    run = grade(*design, "--replay", "explore.6100423.7.1w60.2k13.3f10")
+    assert "finds the disk full" in run.stdout
     assert run.returncode == 0

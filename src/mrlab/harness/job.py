@@ -219,8 +219,11 @@ class Job(Stage):
         A worker that has made no call may have started too late to find the job, so it may stay.
         """
         actors = self.history.actors
+        might_fail = self.terms.may_fail
 
         def all_have_left() -> bool:
+            if self.terms.may_fail and not might_fail:
+                return True  # A step has failed meanwhile, so the job need not end any more.
             return not any(a.free and (a.requests or not a.is_worker) for a in actors)
 
         await self.until(all_have_left, at_most, stops=())
